@@ -6,8 +6,8 @@
 #include <nanobind/stl/vector.h>
 
 #include "base/check.hpp"
-#include "event/batch_table.hpp"
-#include "event/table_reader.hpp"
+#include "table/batch_table.hpp"
+#include "table/table_reader.hpp"
 #include "values.hpp"
 
 namespace tailwise::python {

@@ -3,7 +3,7 @@
 #include "agent/bandit_state.hpp"
 #include "agent/reward_order.hpp"
 #include "base/check.hpp"
-#include "event/table_reader.hpp"
+#include "table/table_reader.hpp"
 #include "tailwise/bandit.hpp"
 #include "tailwise/log.hpp"
 

@@ -1,6 +1,6 @@
 #include "evaluate/choose_table.hpp"
 
-#include "event/batch_table.hpp"
+#include "table/batch_table.hpp"
 
 namespace tailwise {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "event/table_reader.hpp"
+#include "table/table_reader.hpp"
 #include "tailwise/bandit.hpp"
 
 namespace tailwise {

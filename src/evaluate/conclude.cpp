@@ -5,7 +5,7 @@
 
 #include "base/check.hpp"
 #include "evaluate/partial.hpp"
-#include "event/table_reader.hpp"
+#include "table/table_reader.hpp"
 
 namespace tailwise {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/check.hpp"
 #include "base/hash.hpp"
-#include "event/table_reader.hpp"
+#include "table/table_reader.hpp"
 
 namespace tailwise {
 namespace {

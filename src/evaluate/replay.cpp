@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "base/check.hpp"
-#include "event/batch_table.hpp"
+#include "table/batch_table.hpp"
 
 namespace tailwise {
 namespace {

@@ -1,4 +1,4 @@
-#include "event/arrow.hpp"
+#include "table/arrow.hpp"
 
 #include <charconv>
 #include <cmath>

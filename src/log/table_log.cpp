@@ -1,4 +1,4 @@
-#include "event/table_log.hpp"
+#include "log/table_log.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,10 +9,10 @@
 #include "base/check.hpp"
 #include "base/key_map.hpp"
 #include "base/spool.hpp"
-#include "event/batch_table.hpp"
-#include "event/line_log.hpp"
 #include "event/row_marks.hpp"
-#include "event/spelling.hpp"
+#include "log/line_log.hpp"
+#include "table/batch_table.hpp"
+#include "table/spelling.hpp"
 #include "tailwise/limits.hpp"
 
 namespace tailwise {

@@ -1,4 +1,4 @@
-#include "event/spelling.hpp"
+#include "table/spelling.hpp"
 
 #include <gtest/gtest.h>
 

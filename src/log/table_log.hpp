@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "event/table_reader.hpp"
+#include "table/table_reader.hpp"
 #include "tailwise/log.hpp"
 
 namespace tailwise {

@@ -1,4 +1,4 @@
-#include "event/line_log.hpp"
+#include "log/line_log.hpp"
 
 #include <array>
 #include <cmath>
@@ -7,9 +7,9 @@
 
 #include "base/check.hpp"
 #include "base/names.hpp"
-#include "event/arrow.hpp"
 #include "event/json.hpp"
 #include "event/row_marks.hpp"
+#include "table/arrow.hpp"
 
 namespace tailwise {
 namespace {

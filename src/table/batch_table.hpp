@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "event/arrow.hpp"
+#include "table/arrow.hpp"
 #include "tailwise/actions.hpp"
 #include "tailwise/table.hpp"
 

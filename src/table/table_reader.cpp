@@ -1,4 +1,4 @@
-#include "event/table_reader.hpp"
+#include "table/table_reader.hpp"
 
 #include <algorithm>
 #include <future>
@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/check.hpp"
-#include "event/spelling.hpp"
+#include "table/spelling.hpp"
 
 namespace tailwise {
 namespace {

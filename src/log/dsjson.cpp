@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "base/check.hpp"
-#include "event/arrow.hpp"
 #include "event/json.hpp"
-#include "event/line_log.hpp"
 #include "event/time.hpp"
+#include "log/line_log.hpp"
+#include "table/arrow.hpp"
 
 namespace tailwise {
 namespace {

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "event/arrow.hpp"
+#include "table/arrow.hpp"
 #include "tailwise/error.hpp"
 #include "tailwise/scan.hpp"
 

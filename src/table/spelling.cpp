@@ -1,4 +1,4 @@
-#include "event/spelling.hpp"
+#include "table/spelling.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,8 +7,8 @@
 #include <string>
 
 #include "base/check.hpp"
-#include "event/arrow.hpp"
 #include "event/time.hpp"
+#include "table/arrow.hpp"
 
 namespace tailwise {
 namespace {

@@ -6,9 +6,9 @@
 #include "base/check.hpp"
 #include "base/file.hpp"
 #include "event/json.hpp"
-#include "event/line_log.hpp"
-#include "event/read_ahead.hpp"
-#include "event/table_reader.hpp"
+#include "log/line_log.hpp"
+#include "log/read_ahead.hpp"
+#include "table/table_reader.hpp"
 
 namespace tailwise {
 

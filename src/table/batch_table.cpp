@@ -1,4 +1,4 @@
-#include "event/batch_table.hpp"
+#include "table/batch_table.hpp"
 
 #include <algorithm>
 #include <charconv>

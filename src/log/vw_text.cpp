@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "base/check.hpp"
-#include "event/arrow.hpp"
-#include "event/line_log.hpp"
-#include "event/spelling.hpp"
+#include "log/line_log.hpp"
+#include "table/arrow.hpp"
+#include "table/spelling.hpp"
 #include "tailwise/limits.hpp"
 
 namespace tailwise {

@@ -1,4 +1,4 @@
-#include "event/read_ahead.hpp"
+#include "log/read_ahead.hpp"
 
 #include <array>
 #include <condition_variable>
