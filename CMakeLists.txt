@@ -26,7 +26,8 @@ target_include_directories(tailwise_internal SYSTEM INTERFACE
                            ${TAILWISE_EIGEN_INCLUDE} ${TAILWISE_BOOST_INCLUDE})
 target_compile_options(tailwise_internal INTERFACE
                        -Wall -Wextra -Wshadow -fno-math-errno -fno-trapping-math
-                       -fno-semantic-interposition -fopenmp-simd)
+                       -fno-semantic-interposition -fopenmp-simd
+                       $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)  # `omp simd` is only a hint
 if(TAILWISE_SANITIZE)
   add_compile_options(-fsanitize=${TAILWISE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${TAILWISE_SANITIZE})

@@ -1,6 +1,7 @@
 #include "tailwise/decision.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "base/check.hpp"
@@ -12,10 +13,9 @@ std::string DecisionId::text() const {
   constexpr std::size_t digits = 16;
   std::string text;
   for (const std::uint64_t part : {stream, draw}) {
-    std::string hex(digits, '0');
-    const char* end = std::to_chars(hex.data(), hex.data() + digits, part, 16).ptr;
-    std::ranges::rotate(hex, hex.begin() + (end - hex.data()));
-    text += hex;
+    std::array<char, digits> hex{};
+    char* end = std::to_chars(hex.data(), hex.data() + digits, part, 16).ptr;
+    text.append(hex.data() + digits - end, '0').append(hex.data(), end);
   }
   return text;
 }

@@ -104,7 +104,8 @@ class IdIndex {
     };
     std::vector<std::string> names = spelt;
     std::ranges::sort(names, before);
-    names.erase(std::ranges::unique(names).begin(), names.end());
+    // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange
+    names.erase(std::unique(names.begin(), names.end()), names.end());
     for (const std::string& id : spelt) {
       ranks.push_back(
           static_cast<std::uint32_t>(std::ranges::lower_bound(names, id, before) - names.begin()));

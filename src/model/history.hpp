@@ -42,7 +42,8 @@ class History {
   [[nodiscard]] std::size_t size() const { return rows_.size(); }
 
   void drop_through(std::uint64_t number) {
-    std::ranges::rotate(rows_, rows_.begin() + static_cast<std::ptrdiff_t>(oldest_));
+    // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange
+    std::rotate(rows_.begin(), rows_.begin() + static_cast<std::ptrdiff_t>(oldest_), rows_.end());
     oldest_ = 0;
     std::erase_if(rows_, [&](const Observation& row) { return row.number <= number; });
   }

@@ -20,7 +20,8 @@ void MarkSample::add_distinct(std::uint64_t mark) {
 }
 
 void MarkSample::keep(std::uint64_t mark) {
-  const auto [first, last] = std::ranges::equal_range(marks_, mark);
+  // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange
+  const auto [first, last] = std::equal_range(marks_.begin(), marks_.end(), mark);
   if (std::cmp_greater_equal(last - first, most_copies)) return;
   marks_.insert(last, mark);
   if (marks_.size() >= capacity) lower_ceiling(marks_[3 * capacity / 4]);
