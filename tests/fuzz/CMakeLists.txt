@@ -1,0 +1,25 @@
+# Each NAME.cpp here is a target: see driver/target.hpp. With TAILWISE_FUZZ, libFuzzer drives it.
+# Without, it only replays seeds/NAME/. Either way that replay is a test.
+add_library(tailwise_fuzz_driver OBJECT driver/entry.cpp)
+target_link_libraries(tailwise_fuzz_driver PUBLIC tailwise tailwise_internal
+                                                  $<TARGET_NAME_IF_EXISTS:tailwise_server>)
+if(TAILWISE_FUZZ)
+  target_link_options(tailwise_fuzz_driver INTERFACE -fsanitize=fuzzer)
+else()
+  target_sources(tailwise_fuzz_driver PRIVATE driver/replay.cpp)
+endif()
+
+file(GLOB targets CONFIGURE_DEPENDS *.cpp)
+if(NOT TARGET tailwise_server)
+  list(FILTER targets EXCLUDE REGEX "/requests\\.cpp$")
+endif()
+foreach(source IN LISTS targets)
+  cmake_path(GET source STEM name)
+  add_executable(fuzz_${name} ${source})
+  target_link_libraries(fuzz_${name} PRIVATE tailwise_fuzz_driver)
+  file(GLOB seeds CONFIGURE_DEPENDS seeds/${name}/*)
+  if(NOT seeds)
+    message(FATAL_ERROR "The fuzzing target ${name} has no seeds. Put some in seeds/${name}/.")
+  endif()
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${seeds})
+endforeach()
