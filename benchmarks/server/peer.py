@@ -1,6 +1,6 @@
-"""The peer: FastAPI around Vowpal Wabbit, storing nothing.
+"""The peer: FastAPI around Vowpal Wabbit, which stores nothing and learns nothing.
 
-`usual` declares its request with Pydantic, as FastAPI's tutorial does. `tuned` checks nothing, and
+`usual` declares its requests with Pydantic, as FastAPI's tutorial does. `tuned` checks nothing, and
 bypasses FastAPI's JSON handling.
 """
 
@@ -15,18 +15,36 @@ PATH = "/v1/bandits/{name}/decisions"
 usual, tuned = FastAPI(), FastAPI()
 model = Workspace("--cb_explore_adf -q ca --quiet")
 
+Features = dict[str, float | str]
+
 
 class Offer(BaseModel):
-    actions: list[str]
-    context: dict[str, float | str]
+    actions: list[str] | list[Features]
+    context: Features
+
+
+class Rankable(BaseModel):
+    id: str
+    features: list[Features]
+
+
+class Rank(BaseModel):
+    actions: list[Rankable]
+    contextFeatures: list[Features]
+
+
+def words(features):
+    if isinstance(features, str):
+        return features
+    return " ".join(
+        f"{name}={value}" if isinstance(value, str) else f"{name}:{value}"
+        for name, value in features.items()
+    )
 
 
 def decide(actions, context):
-    shared = " ".join(
-        f"{name}={value}" if isinstance(value, str) else f"{name}:{value}"
-        for name, value in context.items()
-    )
-    probabilities = model.predict([f"shared |c {shared}", *(f"|a {id}" for id in actions)])
+    lines = [f"shared |c {words(context)}", *(f"|a {words(action)}" for action in actions)]
+    probabilities = model.predict(lines)
     index = random.choices(range(len(actions)), probabilities)[0]
     return {
         "id": f"{random.getrandbits(128):032x}",
@@ -40,6 +58,17 @@ def decide(actions, context):
 @usual.post(PATH, status_code=201)
 async def decide_as_usual(name: str, offer: Offer):
     return decide(offer.actions, offer.context)
+
+
+@usual.post("/personalizer/v1.0/rank", status_code=201)
+async def rank(request: Rank):
+    actions = [{"id": action.id, **action.features[0]} for action in request.actions]
+    answer = decide(actions, request.contextFeatures[0])
+    ranking = [
+        {"id": action["id"], "probability": probability}
+        for action, probability in zip(actions, answer["probabilities"], strict=True)
+    ]
+    return {"ranking": ranking, "eventId": answer["id"], "rewardActionId": answer["action"]["id"]}
 
 
 @tuned.post(PATH)
