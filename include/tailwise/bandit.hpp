@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <span>
@@ -20,21 +21,22 @@ class Reader;
 struct Provenance;
 class Schema;
 
+// NOLINTBEGIN(readability-redundant-member-init): GCC warns of options left out without one
 struct BanditOptions {
   /// With a seed, the same calls give the same decisions. Without one, every load and fork draws
   /// its own stream.
-  std::optional<std::uint64_t> seed;
+  std::optional<std::uint64_t> seed = std::nullopt;
   Goal goal = Goal::maximize;
   /// After this many further rewards, a reward counts half. Without it nothing is forgotten.
-  std::optional<double> half_life;
+  std::optional<double> half_life = std::nullopt;
   /// Features whose numbers are labels, such as a postcode.
-  std::vector<std::string> categorical;
+  std::vector<std::string> categorical{};
   /// The share of traffic that is spread evenly, so that each of K actions has at least
   /// explore_floor / K. The bandit explores without it; it makes logs better for evaluation.
   double explore_floor = 0;
   /// The share of decisions that go to `control`, or to an even split without one.
   double holdout = 0;
-  std::optional<std::string> control;
+  std::optional<std::string> control = std::nullopt;
 
   void validate() const;
   bool operator==(const BanditOptions&) const = default;
@@ -42,12 +44,13 @@ struct BanditOptions {
 
 struct ChooseOptions {
   /// Keeps a user in one branch of the holdout.
-  std::string_view unit;
+  std::string_view unit{};
   /// Names the decision. The draw then follows from the seed and this id, not from earlier calls.
-  std::string_view id;
+  std::string_view id{};
   /// Keeps every action's features in the decision, which evaluating another policy needs.
   bool keep_actions = false;
 };
+// NOLINTEND(readability-redundant-member-init)
 
 /// The default learner. It needs no tuning and no scaling; docs/learner.md says how it works.
 class Bandit final : public Learner {
@@ -55,6 +58,10 @@ class Bandit final : public Learner {
   explicit Bandit(BanditOptions options = {});
   explicit Bandit(Reader& reader);
   ~Bandit() override;
+
+  /// As `tailwise::load` and `deserialize`, but another learner's model is an InputError.
+  static std::unique_ptr<Bandit> load(const std::filesystem::path& path);
+  static std::unique_ptr<Bandit> deserialize(std::string_view bytes);
 
   [[nodiscard]] std::string_view name() const override { return "Bandit"; }
   [[nodiscard]] BanditOptions options() const;

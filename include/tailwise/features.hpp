@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <span>
@@ -25,7 +26,13 @@ class Features {
     Kind kind;
   };
 
-  using Value = std::variant<int, double, std::string_view>;
+  /// A number of any type, or text.
+  struct Value {
+    Value(std::convertible_to<double> auto number) : held(static_cast<double>(number)) {}
+    Value(const std::convertible_to<std::string_view> auto& text) : held(std::string_view(text)) {}
+
+    std::variant<double, std::string_view> held;
+  };
 
   Features() = default;
   /// `Features{{"device", "phone"}, {"visits", 3}}`

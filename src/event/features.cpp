@@ -20,7 +20,7 @@ namespace {
 
 Features::Features(std::initializer_list<std::pair<std::string_view, Value>> values) {
   for (const auto& named : values) {
-    std::visit([&](auto value) { add(named.first, value); }, named.second);
+    std::visit([&](auto value) { add(named.first, value); }, named.second.held);
   }
 }
 

@@ -15,14 +15,6 @@ namespace {
 constexpr std::size_t replay_bytes = std::size_t{64} << 20U;
 constexpr double replay_seconds = 60;
 
-std::unique_ptr<Bandit> read_bandit(std::string_view bytes) {
-  std::unique_ptr<Learner> learner = deserialize(bytes);
-  if (dynamic_cast<Bandit*>(learner.get()) == nullptr) {
-    fail("the model is a ", learner->name(), "; the server needs a Bandit.");
-  }
-  return std::unique_ptr<Bandit>(dynamic_cast<Bandit*>(learner.release()));
-}
-
 std::string bytes_of(const Tallies& tallies) {
   Writer writer;
   writer(tallies);
@@ -37,7 +29,7 @@ LiveBandit::LiveBandit(Store& store, const double& clock, BanditRow row)
       row_(std::move(row)),
       settings_(Settings::from_json(parse_json(row_.settings))) {
   const Snapshot snapshot = store.snapshot(key());
-  model_ = read_bandit(snapshot.model);
+  model_ = Bandit::deserialize(snapshot.model);
   Reader(snapshot.tallies)(tallies_);
   decisions_ = snapshot.decisions;
   saved_settled_ = snapshot.settled;
@@ -161,7 +153,7 @@ void LiveBandit::change_settings(const Settings& settings) {
 }
 
 void LiveBandit::replace_model(std::string_view bytes) {
-  model_->continue_from(*read_bandit(bytes));
+  model_->continue_from(*Bandit::deserialize(bytes));
   tallies_.claims = FeatureClaims(*model_);
   save_snapshot();
 }

@@ -98,6 +98,20 @@ TEST_P(ConformanceTest, AChangedModelWithAValidChecksumIsRefusedOrUsable) {
   EXPECT_GT(refused, 0);
 }
 
+TEST(BanditTest, LoadsOnlyABandit) {
+  EXPECT_EQ(Bandit::deserialize(Bandit({.half_life = 50}).serialize())->options().half_life, 50);
+  EXPECT_THROW(Bandit::deserialize(CRTM({.dimension = 2, .horizon = 9}).serialize()), InputError);
+}
+
+TEST(FeaturesTest, TakesEveryTypeOfNumberAndText) {
+  const std::string text = "abc";
+  const Features row{{"a", text.size()}, {"b", 0}, {"c", 0.5F}, {"d", true}, {"e", text}};
+  std::vector<double> numbers;
+  for (const Features::Entry& entry : row.entries().first(4)) numbers.push_back(entry.number);
+  EXPECT_EQ(numbers, (std::vector<double>{3, 0, 0.5, 1}));
+  EXPECT_EQ(row.text(row.entries()[4]), text);
+}
+
 INSTANTIATE_TEST_SUITE_P(Learners, ConformanceTest, testing::ValuesIn(learner_names()),
                          [](const auto& name) { return name.param; });
 
