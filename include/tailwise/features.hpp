@@ -28,8 +28,10 @@ class Features {
 
   /// A number of any type, or text.
   struct Value {
+    // NOLINTBEGIN(misc-explicit-constructor)
     Value(std::convertible_to<double> auto number) : held(static_cast<double>(number)) {}
     Value(const std::convertible_to<std::string_view> auto& text) : held(std::string_view(text)) {}
+    // NOLINTEND(misc-explicit-constructor)
 
     std::variant<double, std::string_view> held;
   };
