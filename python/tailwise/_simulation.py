@@ -49,6 +49,19 @@ class Simulation:
     def __getitem__(self, name: object) -> Outcome:
         return self.outcomes[str(name)]
 
+    def best(self) -> str:
+        """The name of the learner with the least mean regret at the horizon."""
+        return min(self.outcomes, key=lambda name: self[name].mean_regret[-1])
+
+    def difference(self, learner: object, baseline: object) -> tuple[float, float]:
+        """How much more regret `learner` has than `baseline`, and the standard error of that.
+
+        The two met the same seeds, so the error is that of the runs' differences.
+        """
+        gaps = self[learner].regret[:, -1] - self[baseline].regret[:, -1]
+        error = gaps.std(ddof=1) / len(gaps) ** 0.5 if len(gaps) > 1 else np.nan
+        return float(gaps.mean()), float(error)
+
     def table(self) -> list[dict[str, Any]]:
         """A row for each learner: its means over the runs, at the horizon."""
         rows = []

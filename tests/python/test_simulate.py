@@ -99,6 +99,15 @@ def test_a_python_learner_gets_the_result_of_the_learner_that_it_wraps():
     )
 
 
+def test_learners_are_compared_run_by_run():
+    learners = {"wide": tw.CRTM(3, 300, radius=50), "usual": "CRTM", "twin": "CRTM"}
+    result = tw.simulate(learners, SMALL, 300, runs=4)
+    assert result.best() == "usual"
+    assert result.difference("twin", "usual") == (0, 0)
+    gaps = (result["wide"].regret - result["usual"].regret)[:, -1]
+    assert result.difference("wide", "usual") == pytest.approx((gaps.mean(), gaps.std(ddof=1) / 2))
+
+
 def test_results_follow_the_seed_and_not_the_threads():
     def regrets(**options):
         result = tw.simulate(
