@@ -18,17 +18,22 @@ namespace {
 constexpr double timeout_ms = 1000;
 constexpr double ms_between_requests = 5;  // on each thread, on a simulated clock
 constexpr int threads = 4;
-constexpr int requests_a_thread = 5000;  // in each phase
+
+struct Phase {
+  int requests_a_thread;
+  bool overloaded;
+  std::uint64_t seed;
+};
 
 const tailwise::Actions backends{"paris", "ohio", "spare"};
 
 // One thread's share of the traffic. It returns the mean response time.
-double serve(tailwise::Bandit& router, bool overloaded, std::uint64_t seed) {
+double serve(tailwise::Bandit& router, Phase phase, int thread) {
   struct Call {
     tailwise::Decision decision;
     double ms;
   };
-  std::mt19937_64 random(seed);
+  std::mt19937_64 random((phase.seed * threads) + thread);
   std::multimap<double, Call> in_flight;  // by the time at which each ends
   const auto finish_calls = [&](double now) {
     while (!in_flight.empty() && in_flight.begin()->first <= now) {
@@ -39,28 +44,27 @@ double serve(tailwise::Bandit& router, bool overloaded, std::uint64_t seed) {
 
   double total_ms = 0;
   double now = 0;
-  for (int count = 0; count < requests_a_thread; ++count) {
+  for (int count = 0; count < phase.requests_a_thread; ++count) {
     finish_calls(now += ms_between_requests);
     const Request request = next_request(random);
     tailwise::Decision decision =
         router.choose(backends, {{"region", request.region}, {"kilobytes", request.kilobytes}});
     // A call that times out costs the timeout. Leaving it out would favour a backend that hangs.
     const double ms =
-        std::min(response_ms(decision.action(), request, overloaded, random), timeout_ms);
+        std::min(response_ms(decision.action(), request, phase.overloaded, random), timeout_ms);
     total_ms += ms;
     in_flight.emplace(now + ms, Call{.decision = std::move(decision), .ms = ms});
   }
   finish_calls(now + timeout_ms);
-  return total_ms / requests_a_thread;
+  return total_ms / phase.requests_a_thread;
 }
 
 // All threads share one bandit, with no lock of their own.
-double run_phase(tailwise::Bandit& router, bool overloaded, std::uint64_t phase) {
+double run_phase(tailwise::Bandit& router, Phase phase) {
   std::vector<std::future<double>> means;
   means.reserve(threads);
   for (int thread = 0; thread < threads; ++thread) {
-    const std::uint64_t seed = (phase * threads) + thread;
-    means.push_back(std::async(std::launch::async, serve, std::ref(router), overloaded, seed));
+    means.push_back(std::async(std::launch::async, serve, std::ref(router), phase, thread));
   }
   double sum = 0;
   for (auto& mean : means) sum += mean.get();
@@ -75,7 +79,8 @@ struct Result {
 Result run_service(const char* label, const tailwise::BanditOptions& options) {
   auto router = std::make_unique<tailwise::Bandit>(options);
   Result result{};
-  result.healthy_ms = run_phase(*router, false, 0);
+  result.healthy_ms =
+      run_phase(*router, {.requests_a_thread = 20'000, .overloaded = false, .seed = 0});
 
   router->save("router.tw");
   router = tailwise::Bandit::load("router.tw");  // as the next process would
@@ -83,8 +88,10 @@ Result run_service(const char* label, const tailwise::BanditOptions& options) {
   result.paris_after_restart =
       router->probabilities(backends, {{"region", "europe"}, {"kilobytes", 50}})[0];
 
-  result.overloaded_ms = run_phase(*router, true, 1);
-  result.recovered_ms = run_phase(*router, false, 2);
+  result.overloaded_ms =
+      run_phase(*router, {.requests_a_thread = 5000, .overloaded = true, .seed = 1});
+  result.recovered_ms =
+      run_phase(*router, {.requests_a_thread = 5000, .overloaded = false, .seed = 2});
   std::cout << std::left << std::setw(18) << label << std::right << std::fixed
             << std::setprecision(1);
   for (const double mean : {result.healthy_ms, result.overloaded_ms, result.recovered_ms}) {
