@@ -5,9 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <boost/json/monotonic_resource.hpp>
-#include <boost/json/value.hpp>
-
+#include "base/boost_json.hpp"
 #include "tailwise/actions.hpp"
 #include "tailwise/decision.hpp"
 #include "tailwise/features.hpp"

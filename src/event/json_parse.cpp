@@ -1,10 +1,9 @@
+#define TAILWISE_JSON_SOURCE
+
 #include <array>
 #include <charconv>
 #include <string>
 #include <utility>
-
-#include <boost/json/basic_parser_impl.hpp>
-#include <boost/json/src.hpp>
 
 #include "base/check.hpp"
 #include "event/json.hpp"

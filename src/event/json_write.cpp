@@ -3,8 +3,6 @@
 #include <tuple>
 #include <vector>
 
-#include <boost/json/serialize.hpp>
-
 #include "base/check.hpp"
 #include "event/json.hpp"
 #include "event/time.hpp"

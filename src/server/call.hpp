@@ -5,8 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <boost/json/value.hpp>
-
+#include "base/boost_json.hpp"
 #include "server/message.hpp"
 #include "server/metrics.hpp"
 #include "store/json_object.hpp"

@@ -1,8 +1,6 @@
 // The routes of decisions, their rewards and their log.
 #include <charconv>
 
-#include <boost/json/serialize.hpp>
-
 #include "base/check.hpp"
 #include "server/handlers.hpp"
 

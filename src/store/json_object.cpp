@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include <boost/json/serialize.hpp>
-
 #include "base/check.hpp"
 
 namespace tailwise::storage {

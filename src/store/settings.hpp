@@ -4,8 +4,7 @@
 #include <optional>
 #include <string>
 
-#include <boost/json/value.hpp>
-
+#include "base/boost_json.hpp"
 #include "tailwise/bandit.hpp"
 
 namespace tailwise::storage {
