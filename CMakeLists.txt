@@ -7,6 +7,7 @@ option(TAILWISE_BENCHMARKS "Build the C++ benchmarks" OFF)
 option(TAILWISE_FUZZ "Build the fuzzing targets with libFuzzer (needs clang)" OFF)
 option(TAILWISE_PYTHON "Build the Python extension (needs nanobind)" OFF)
 option(TAILWISE_SERVER "Build the server (needs SQLite)" ${PROJECT_IS_TOP_LEVEL})
+option(TAILWISE_INSTALL "Install the library and its CMake package" ${PROJECT_IS_TOP_LEVEL})
 set(TAILWISE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -29,6 +30,10 @@ target_compile_options(tailwise_internal INTERFACE
                        -Wall -Wextra -Wshadow -fno-math-errno -fno-trapping-math
                        -fno-semantic-interposition -fopenmp-simd
                        $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)  # `omp simd` is only a hint
+if(NOT CMAKE_CXX_FLAGS MATCHES "-O")
+  # A parent project that names no build type should not get an unoptimised library.
+  target_compile_options(tailwise_internal INTERFACE $<$<CONFIG:>:-O2>)
+endif()
 if(TAILWISE_SANITIZE)
   add_compile_options(-fsanitize=${TAILWISE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${TAILWISE_SANITIZE})
@@ -65,6 +70,6 @@ endif()
 if(TAILWISE_BENCHMARKS)
   add_subdirectory(benchmarks)
 endif()
-if(NOT SKBUILD)
+if(TAILWISE_INSTALL AND NOT SKBUILD)
   include(cmake/package.cmake)
 endif()

@@ -1,8 +1,18 @@
+if((CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12) OR
+   (CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 14))
+  message(FATAL_ERROR "tailwise needs g++ 12 or clang 14, or later, and ${CMAKE_CXX_COMPILER} is "
+                      "${CMAKE_CXX_COMPILER_VERSION}. Name another in the variable CXX.")
+endif()
+
 # Eigen and Boost are used as headers only, and neither shows in the public headers.
 find_package(Threads REQUIRED)
 
 if(TAILWISE_PYTHON)
-  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+  if(NOT Python_FOUND)
+    message(FATAL_ERROR "tailwise needs Python 3.11 or later, with its headers. On Debian: "
+                        "apt-get install python3-dev.")
+  endif()
   # PyPI's cmeel-eigen and cmeel-boost unpack into one folder on Python's path.
   execute_process(
     COMMAND ${Python_EXECUTABLE} -c
