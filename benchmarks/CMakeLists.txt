@@ -1,2 +1,2 @@
-add_executable(tailwise_round round.cpp)
+add_executable(tailwise_round rounds/round.cpp)
 target_link_libraries(tailwise_round PRIVATE tailwise tailwise_internal)
