@@ -43,7 +43,7 @@ if(TAILWISE_FUZZ)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/kernels_impl\\.cpp$|/src/(store|server)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/(linalg/level|store|server)/[^/]*$")
 add_library(tailwise STATIC ${sources})
 add_library(tailwise::tailwise ALIAS tailwise)
 target_compile_features(tailwise PUBLIC cxx_std_20)
@@ -51,6 +51,8 @@ target_compile_definitions(tailwise PRIVATE TAILWISE_VERSION="${PROJECT_VERSION}
 target_include_directories(tailwise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tailwise PUBLIC Threads::Threads PRIVATE $<BUILD_INTERFACE:tailwise_internal>)
+# Outside the kernels nothing fuses, so a loop rounds alike in its vector part and its remainder.
+target_compile_options(tailwise PRIVATE -ffp-contract=off)
 include(cmake/kernels.cmake)
 
 if(TAILWISE_SERVER)

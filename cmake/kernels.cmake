@@ -1,7 +1,7 @@
 # The kernels have one source, compiled once for each instruction set. kernels.cpp picks at run time.
 function(tailwise_add_kernels level vector_bytes)
   set(target tailwise_kernels_${level})
-  add_library(${target} OBJECT src/linalg/kernels_impl.cpp)
+  add_library(${target} OBJECT src/linalg/level/table.cpp)
   target_link_libraries(${target} PRIVATE tailwise_internal)
   target_compile_definitions(${target} PRIVATE TAILWISE_LEVEL=${level}
                                                TAILWISE_VECTOR_BYTES=${vector_bytes})

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tailwise/features.hpp"
@@ -30,6 +31,15 @@ class Ids {
   bool integers_;
 };
 
+/// One named feature of every action: numbers, or else texts. It means what `Features::add` makes
+/// of each value.
+struct ActionColumn {
+  std::string_view name;
+  const double* numbers = nullptr;
+  const std::string_view* texts = nullptr;
+  std::size_t step = 1;  ///< from one action's value to the next
+};
+
 /// The actions on offer in one round: ids, features, or both. There is at least one.
 class Actions {
  public:
@@ -41,6 +51,10 @@ class Actions {
   /// A row-major matrix with `width` numbers for each action. It is viewed, not copied, and the
   /// learner that reads it checks its values.
   Actions(std::span<const double> matrix, std::size_t width);
+  /// A table of `count` actions: the fastest way to give features by name. The columns and their
+  /// values are viewed, not copied.
+  Actions(std::size_t count, std::span<const ActionColumn> columns,
+          std::shared_ptr<const Ids> ids = nullptr);
 
   [[nodiscard]] std::size_t size() const { return size_; }
   /// Null if the actions have no ids.
@@ -50,13 +64,23 @@ class Actions {
   /// Empty unless the actions were given as a matrix.
   [[nodiscard]] std::span<const double> matrix() const { return matrix_; }
   [[nodiscard]] std::size_t width() const { return width_; }
+  /// Empty unless the actions were given as a table. One with dates is turned into descriptions.
+  [[nodiscard]] std::span<const ActionColumn> columns() const { return columns_; }
+  [[nodiscard]] bool has_features() const {
+    return width_ > 0 || !described_.empty() || !columns_.empty();
+  }
   /// A copy of one action's features, however they were given.
   [[nodiscard]] Features features(std::size_t index) const;
+  /// A copy that views nothing.
+  [[nodiscard]] Actions owned() const;
 
  private:
+  void check_ids() const;
+
   std::shared_ptr<const Ids> ids_;
   std::vector<Features> described_;
   std::span<const double> matrix_;
+  std::span<const ActionColumn> columns_;
   std::size_t width_ = 0;
   std::size_t size_;
 };

@@ -15,7 +15,7 @@ class Table {
   virtual ~Table() = default;
 
   [[nodiscard]] virtual std::size_t size() const = 0;
-  /// Replaces the contents of `row`.
+  /// Replaces the contents of `row`. Several threads may call it at once.
   virtual void read(std::size_t index, Features& row) const = 0;
 };
 

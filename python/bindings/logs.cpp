@@ -161,7 +161,7 @@ Actions own_actions(nb::handle actions) {
   const Offer offer(actions);
   if (!offer.actions().ids())
     fail("the actions given have no ids. Give ids, or rows with an 'id'.");
-  return offer.actions();
+  return offer.actions().owned();
 }
 
 template <auto member>

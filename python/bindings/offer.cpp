@@ -22,13 +22,6 @@ LastIds& last_ids() {
   return last;
 }
 
-std::span<PyObject*> items_of(nb::handle sequence) {
-  return {PySequence_Fast_ITEMS(sequence.ptr()),
-          static_cast<std::size_t>(PySequence_Fast_GET_SIZE(sequence.ptr()))};
-}
-
-bool is_plain_id(PyObject* item) { return PyUnicode_CheckExact(item) || PyLong_CheckExact(item); }
-
 bool is_description(nb::handle item) {
   return PyDict_Check(item.ptr()) ||
          (!PyUnicode_Check(item.ptr()) && !PyLong_Check(item.ptr()) &&
@@ -53,8 +46,10 @@ Offer::Offer(nb::handle actions) {
     read_items(actions);
   } else if (matrix_.open(actions) && matrix_.axes() == 2) {
     actions_.emplace(matrix_.values(), matrix_.width());
-  } else if (auto rows = table_actions(actions)) {
+  } else if (auto rows = columns_.read_pandas(actions)) {
     actions_ = std::move(rows);
+  } else if (auto batches = table_batches(actions)) {
+    actions_ = columns_.read_arrow(*std::move(batches));
   } else {
     read_items(
         nb::module_::import_("tailwise._plain").attr("action_list")(actions, limits::actions));
@@ -69,6 +64,8 @@ void Offer::read_items(nb::handle sequence) {
     return;
   }
   items_ = nb::tuple(sequence);
+  actions_ = columns_.read_dicts(items_of(items_));
+  if (actions_) return;
   ActionsBuilder builder;
   for (const nb::handle item : items_of(items_)) {
     if (is_description(item)) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "action_columns.hpp"
 #include "tailwise/actions.hpp"
 #include "values.hpp"
 
@@ -20,6 +21,7 @@ class Offer {
   void read_items(nb::handle sequence);
 
   Numbers matrix_;
+  ActionColumns columns_;
   nb::object items_;  // a tuple
   std::optional<Actions> actions_;
 };

@@ -19,7 +19,7 @@ nb::object actions_to_python(const Actions& actions) {
     nb::object id;
     if (actions.ids()) id = nb::cast(actions.ids()->names()[k]);
     if (actions.ids() && actions.ids()->integers()) id = nb::int_(id);
-    nb::object item = actions.described().empty() ? id : to_python(actions.described()[k]);
+    nb::object item = actions.has_features() ? to_python(actions.features(k)) : id;
     if (id.is_valid() && PyDict_Check(item.ptr())) item["id"] = id;
     items.append(item);
   }

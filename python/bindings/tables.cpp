@@ -89,10 +89,11 @@ std::unique_ptr<Table> to_table(nb::handle table) {
   return std::make_unique<BatchTable>(read_batches(rows));
 }
 
-std::optional<Actions> table_actions(nb::handle table) {
-  const nb::object stream = helper("arrow_stream")(table);
+std::optional<std::vector<ArrowBatch>> table_batches(nb::handle table) {
+  static const nb::handle arrow_stream = helper("arrow_stream").release();
+  const nb::object stream = arrow_stream(table);
   if (stream.is_none()) return std::nullopt;
-  return read_actions(read_batches(stream));
+  return read_batches(stream);
 }
 
 TableParts to_parts(nb::handle parts) {

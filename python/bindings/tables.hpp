@@ -7,7 +7,7 @@
 
 #include <nanobind/nanobind.h>
 
-#include "tailwise/actions.hpp"
+#include "table/arrow.hpp"
 #include "tailwise/table.hpp"
 
 namespace tailwise {
@@ -21,8 +21,8 @@ namespace tailwise::python {
 /// is read without the GIL, and destroyed with it.
 std::unique_ptr<Table> to_table(nanobind::handle table);
 
-/// One action for each row, if `table` is a pandas, Polars or Arrow table.
-std::optional<Actions> table_actions(nanobind::handle table);
+/// The rows, if `table` is a pandas, Polars or Arrow table.
+std::optional<std::vector<ArrowBatch>> table_batches(nanobind::handle table);
 
 /// A list of `tailwise._tables.Part`. They are read without the GIL, and destroyed with it.
 std::vector<std::shared_ptr<const TablePart>> to_parts(nanobind::handle parts);

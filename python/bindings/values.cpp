@@ -7,18 +7,10 @@
 
 #include "base/check.hpp"
 #include "event/json.hpp"
+#include "linalg/vectorized.hpp"
 
 namespace tailwise::python {
 namespace {
-
-std::optional<double> as_number(nb::handle value) {
-  if (PyFloat_Check(value.ptr())) return PyFloat_AS_DOUBLE(value.ptr());
-  if (!PyLong_Check(value.ptr())) return std::nullopt;
-  const double number = PyLong_AsDouble(value.ptr());
-  if (number != -1 || PyErr_Occurred() == nullptr) return number;
-  PyErr_Clear();
-  fail("an integer is too large to be a floating-point number. Scale it down, or give it as text.");
-}
 
 void flatten_dict(nb::handle dict, Flattener& out, std::string_view skipped_key) {
   out.begin_object();
@@ -54,6 +46,13 @@ bool read_flat_dict(PyObject* dict, Features& features, std::string_view skipped
 }
 
 }  // namespace
+
+double integer_as_number(nb::handle value) {
+  const double number = PyLong_AsDouble(value.ptr());
+  if (number != -1 || PyErr_Occurred() == nullptr) return number;
+  PyErr_Clear();
+  fail("an integer is too large to be a floating-point number. Scale it down, or give it as text.");
+}
 
 nb::object plain(nb::handle value) {
   static const nb::handle convert =
@@ -160,53 +159,58 @@ nb::object to_python(const Features& features) {
   return nb::module_::import_("json").attr("loads")(nb::str(json.data(), json.size()));
 }
 
-Numbers::~Numbers() {
-  if (buffer_.obj != nullptr) PyBuffer_Release(&buffer_);
+bool Buffer::open(nb::handle array) {
+  close();
+  if (PyObject_CheckBuffer(array.ptr()) == 0 || PyBytes_Check(array.ptr())) return false;
+  // Its buffer would show what its mask hides.
+  if (std::strcmp(Py_TYPE(array.ptr())->tp_name, "MaskedArray") == 0) return false;
+  if (PyObject_GetBuffer(array.ptr(), &view_, PyBUF_RECORDS_RO) == 0) return true;
+  PyErr_Clear();  // such as an array of dates
+  return false;
 }
 
 template <class T>
 bool Numbers::gather() {
-  if (buffer_.itemsize != sizeof(T)) return false;
-  const Py_ssize_t rows = axes_ == 2 ? buffer_.shape[0] : 1;
-  const Py_ssize_t step = buffer_.strides[axes_ - 1];
-  copy_.resize(static_cast<std::size_t>(rows) * width_);
-  double* target = copy_.data();
-  for (Py_ssize_t row = 0; row < rows; ++row) {
-    const char* source = static_cast<const char*>(buffer_.buf) + (row * buffer_.strides[0]);
-    for (std::size_t j = 0; j < width_; ++j, source += step) {
-      T value;
-      std::memcpy(&value, source, sizeof value);
-      *target++ = static_cast<double>(value);
-    }
+  if (buffer_->itemsize != sizeof(T)) return false;
+  const std::size_t rows = axes_ == 2 ? static_cast<std::size_t>(buffer_->shape[0]) : 1;
+  copy_ = std::make_unique_for_overwrite<Doubles>(rows * width_);
+  values_ = {copy_.get(), rows * width_};
+  const auto convert = [source = static_cast<const char*>(buffer_->buf), target = copy_.get()](
+                           std::size_t to, Py_ssize_t from) {
+    T value;
+    std::memcpy(&value, source + from, sizeof value);
+    target[to] = static_cast<double>(value);
+  };
+  if (buffer_.is_contiguous()) {
+    vectorized([=, size = values_.size()] {
+      for (std::size_t at = 0; at < size; ++at)
+        convert(at, static_cast<Py_ssize_t>(at * sizeof(T)));
+    });
+    return true;
   }
-  values_ = copy_;
+  const Py_ssize_t row_step = buffer_->strides[0];
+  const Py_ssize_t step = buffer_->strides[axes_ - 1];
+  for (std::size_t row = 0, width = width_; row < rows; ++row) {
+    Py_ssize_t from = static_cast<Py_ssize_t>(row) * row_step;
+#pragma GCC unroll 4
+    for (std::size_t j = 0; j < width; ++j, from += step) convert((row * width) + j, from);
+  }
   return true;
 }
 
 bool Numbers::open(nb::handle array) {
-  if (PyObject_CheckBuffer(array.ptr()) == 0 || PyBytes_Check(array.ptr())) return false;
-  // Its buffer would show what its mask hides.
-  if (std::strcmp(Py_TYPE(array.ptr())->tp_name, "MaskedArray") == 0) return false;
-  if (PyObject_GetBuffer(array.ptr(), &buffer_, PyBUF_RECORDS_RO) != 0) {
-    PyErr_Clear();  // such as an array of dates
-    return false;
+  if (!buffer_.open(array) || (buffer_->ndim != 1 && buffer_->ndim != 2)) return false;
+  axes_ = buffer_->ndim;
+  width_ = static_cast<std::size_t>(buffer_->shape[axes_ - 1]);
+  const std::string_view format = buffer_.format();
+  if (format == "d" && buffer_.is_contiguous()) {
+    values_ = {static_cast<const double*>(buffer_->buf),
+               static_cast<std::size_t>(buffer_->len) / sizeof(double)};
+    return true;
   }
-  if (buffer_.ndim == 1 || buffer_.ndim == 2) {
-    axes_ = buffer_.ndim;
-    width_ = static_cast<std::size_t>(buffer_.shape[axes_ - 1]);
-    const std::string_view format = buffer_.format;
-    if (format == "d" && PyBuffer_IsContiguous(&buffer_, 'C') != 0) {
-      values_ = {static_cast<const double*>(buffer_.buf),
-                 static_cast<std::size_t>(buffer_.len) / sizeof(double)};
-      return true;
-    }
-    if ((format == "d" && gather<double>()) || (format == "f" && gather<float>()) ||
-        (format == "l" && gather<std::int64_t>()) || (format == "i" && gather<std::int32_t>())) {
-      return true;
-    }
-  }
-  PyBuffer_Release(&buffer_);  // other types take the slow way, through tolist()
-  return false;
+  // Other types take the slow way, through tolist().
+  return (format == "d" && gather<double>()) || (format == "f" && gather<float>()) ||
+         (format == "l" && gather<std::int64_t>()) || (format == "i" && gather<std::int32_t>());
 }
 
 void Numbers::open_sequence(std::string_view name, nb::handle sequence) {
@@ -217,9 +221,11 @@ void Numbers::open_sequence(std::string_view name, nb::handle sequence) {
   }
   if (opened) return;
   const std::string item_name = join("one of the ", name);
-  for (const nb::handle item : sequence) copy_.push_back(to_number(item_name, item));
-  values_ = copy_;
-  width_ = copy_.size();
+  const nb::tuple items(sequence);
+  width_ = items.size();
+  copy_ = std::make_unique_for_overwrite<Doubles>(width_);
+  for (std::size_t at = 0; at < width_; ++at) copy_[at] = to_number(item_name, items[at]);
+  values_ = {copy_.get(), width_};
 }
 
 }  // namespace tailwise::python

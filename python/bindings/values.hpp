@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -21,6 +22,24 @@ namespace nb = nanobind;
 nb::object plain(nb::handle value);
 /// A short repr, for error messages.
 std::string describe(nb::handle value);
+
+/// Of a list or a tuple.
+inline std::span<PyObject*> items_of(nb::handle sequence) {
+  return {PySequence_Fast_ITEMS(sequence.ptr()),
+          static_cast<std::size_t>(PySequence_Fast_GET_SIZE(sequence.ptr()))};
+}
+
+inline bool is_plain_id(PyObject* item) {
+  return PyUnicode_CheckExact(item) || PyLong_CheckExact(item);
+}
+
+double integer_as_number(nb::handle value);
+/// Nothing unless it is a float or an int.
+inline std::optional<double> as_number(nb::handle value) {
+  if (PyFloat_CheckExact(value.ptr())) return PyFloat_AS_DOUBLE(value.ptr());
+  if (PyLong_Check(value.ptr())) return integer_as_number(value);
+  return PyFloat_Check(value.ptr()) ? std::optional(PyFloat_AS_DOUBLE(value.ptr())) : std::nullopt;
+}
 
 /// The text of a str, valid while the str lives.
 std::string_view text_of(nb::handle text);
@@ -55,14 +74,32 @@ nb::object to_array(std::span<const double> numbers);
 /// A dict, or an array for a vector.
 nb::object to_python(const Features& features);
 
+/// An array's memory, through Python's buffer protocol.
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { close(); }
+
+  /// False if `array` has none to show.
+  bool open(nb::handle array);
+
+  const Py_buffer* operator->() const { return &view_; }
+  [[nodiscard]] std::string_view format() const { return view_.format; }
+  [[nodiscard]] bool is_contiguous() const { return PyBuffer_IsContiguous(&view_, 'C') != 0; }
+
+ private:
+  void close() {
+    if (view_.obj != nullptr) PyBuffer_Release(&view_);
+  }
+
+  Py_buffer view_{};
+};
+
 /// The numbers of an array with one or two axes, as row-major doubles; a view if they already are.
 class Numbers {
  public:
-  Numbers() = default;
-  Numbers(const Numbers&) = delete;
-  Numbers& operator=(const Numbers&) = delete;
-  ~Numbers();
-
   /// False if `array` is no such array. Call it until it succeeds, and no more.
   bool open(nb::handle array);
   /// Takes any sequence of numbers, called `name` in errors.
@@ -77,8 +114,10 @@ class Numbers {
   template <class T>
   bool gather();
 
-  Py_buffer buffer_{};
-  std::vector<double> copy_;
+  using Doubles = double[];  // NOLINT(modernize-avoid-c-arrays): a vector would fill it first
+
+  Buffer buffer_;
+  std::unique_ptr<Doubles> copy_;
   std::span<const double> values_;
   int axes_ = 1;
   std::size_t width_ = 0;

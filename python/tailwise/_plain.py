@@ -74,6 +74,24 @@ def plain(value: Any) -> object:
     return NotImplemented
 
 
+def pandas_cells(frame: Any) -> tuple[list[str], object] | None:
+    """A pandas table's column names, and its values as a matrix of doubles or as one flat list.
+
+    None for any other value, and where Arrow is faster: for a long table that mixes types.
+    """
+    if not is_instance(frame, "pandas", "DataFrame"):
+        return None
+    names, rows = list(map(str, frame.columns.tolist())), len(frame.index)
+    if not rows or not names or len(set(names)) < len(names):
+        return None
+    if rows > 500 and any(dtype.kind not in "fiu" for dtype in frame.dtypes):
+        return None
+    values = frame.to_numpy()
+    if values.dtype.kind in "fiu":
+        return names, values.astype(float, copy=False)
+    return (names, values.ravel().tolist()) if values.dtype.kind in "bO" else None
+
+
 def action_list(actions: Any, limit: int) -> list[object]:
     """The items of any other collection of actions, or just enough to pass the limit."""
     if is_instance(actions, "pandas", "DataFrame"):

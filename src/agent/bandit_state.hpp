@@ -23,23 +23,21 @@ struct Bandit::State {
   Provenance provenance;
   double lag = 0;  // the recent mean number of rewards between a decision and its own
 
-  mutable Scores scores;  // scratch space
+  mutable Workspace work;
 
   /// 1 when maximising and -1 when minimising. The estimator always maximises.
   [[nodiscard]] double sign() const { return options.goal == Goal::maximize ? 1 : -1; }
 
-  /// The bandit's own probabilities for actions with these values and errors.
-  void explore(const Scores& of, std::span<double> probabilities) const;
-  /// Checks and scores the offer. The decision gets the bandit's own probabilities, and no choice.
-  [[nodiscard]] Decision begin(const Actions& actions, Features context,
-                               const ChooseOptions& choice) const;
+  /// The bandit's own probabilities for the `open` actions that are not closed.
+  void explore(const Scores& scores, std::size_t open, std::vector<double>& probabilities) const;
+  /// Checks and scores the offer in the decision's context. The decision gets the bandit's own
+  /// probabilities, and no choice.
+  void begin(Decision& decision, const Actions& actions, const ChooseOptions& choice,
+             Workspace& space) const;
+  DrawStream::Draw next_draw(const ChooseOptions& choice);
   /// Gives the decision its id and its branch, and returns the generator for its choice.
-  Random start_draw(Decision& decision, const ChooseOptions& choice);
-  /// Makes the choice, and mixes the holdout branch, whose chance is `holdout_share`, into the
-  /// probabilities. Returns that chance for someone who has seen the choice.
-  double draw(Decision& decision, const Actions& actions, std::optional<std::size_t> control,
-              double holdout_share, Random& random) const;
-  Decision choose(const Actions& actions, Features context, const ChooseOptions& choice);
+  Random start_draw(Decision& decision, DrawStream::Draw drawn, const ChooseOptions& choice) const;
+  Decision choose(const Actions& actions, Features&& context, const ChooseOptions& choice);
   void learn(const Decision& decision, double reward);
 
   void store(auto& archive) { archive(options, draws, unit_salt, estimator, provenance, lag); }

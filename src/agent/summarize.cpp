@@ -60,15 +60,21 @@ class Probe {
       : estimator_(&estimator), blocks_(std::move(blocks)) {
     std::vector<Features> features;
     for (const Observation* row : contexts) features.push_back(row->context);
-    estimator.context_encoder().encode(features, contexts_);
-    estimator.action_encoder().encode(actions, actions_);
+    Encoded encoded;
+    estimator.context_encoder().encode(features, encoded);
+    contexts_ = encoded.rows;
+    estimator.action_encoder().encode(actions, encoded);
+    actions_ = encoded.rows;
   }
 
   /// Scores for each context.
   [[nodiscard]] std::vector<Scores> scores() const {
     std::vector<Scores> all(contexts_.rows());
-    for (std::size_t i = 0; i < all.size(); ++i)
-      estimator_->score_encoded(contexts_[i], actions_, blocks_, all[i]);
+    Workspace work;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      estimator_->score_encoded(contexts_[i], actions_, blocks_, work);
+      all[i] = work.scores;
+    }
     return all;
   }
 
@@ -132,10 +138,10 @@ FeatureSummary effect_of(const std::vector<Scores>& with, const std::vector<Scor
   double sum = 0;
   double squares = 0;
   double common_squares = 0;
-  const auto actions = static_cast<double>(with[0].values.size());
+  const auto actions = static_cast<double>(with[0].count);
   for (std::size_t i = 0; i < with.size(); ++i) {
     double mean = 0;
-    for (std::size_t k = 0; k < with[i].values.size(); ++k) {
+    for (std::size_t k = 0; k < with[i].count; ++k) {
       const double change = with[i].values[k] - without[i].values[k];
       mean += change / actions;
       squares += change * change / actions;

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <random>
+#include <utility>
 
 namespace tailwise {
 namespace {
@@ -29,9 +30,9 @@ void DrawStream::choose_stream() {
   forks_seen_ = forks();
 }
 
-DrawStream::Draw DrawStream::next() {
+DrawStream::Draw DrawStream::next(std::uint64_t count) {
   if (forks_seen_ != forks()) choose_stream();
-  return {.stream = stream_, .number = draws_++};
+  return {.stream = stream_, .number = std::exchange(draws_, draws_ + count)};
 }
 
 }  // namespace tailwise

@@ -36,7 +36,8 @@ class DrawStream {
 
   explicit DrawStream(std::optional<std::uint64_t> seed = std::nullopt);
 
-  Draw next();
+  /// The first of the next `count` draws, whose numbers follow each other.
+  Draw next(std::uint64_t count = 1);
   [[nodiscard]] std::uint64_t stream() const { return stream_; }
 
   void store(auto& archive) {

@@ -133,15 +133,16 @@ class EstimatedLog final : public LogSource {
     addresses.reserve(contexts.size());
     for (const Features& context : contexts) addresses.push_back(&context);
     const Encoder encoder(survey(addresses, {}, {.categorical = {}, .chosen = false}), {});
-    Matrix<float> rows;
-    encoder.encode(contexts, rows);
+    Encoded encoded;
+    const Matrix<float>& rows = encoded.rows;
+    encoder.encode(contexts, encoded);
     const Weights weights = Regression(rows, played, facts.ids->size()).solve();
 
     // No row may stand for more than the whole log, and none is certain.
     const double least = 1 / static_cast<double>(facts.rows + 1);
     std::vector<double> chances(facts.ids->size());
     log_.scan({}, [&](const LogRow& row) {
-      encoder.encode({&row.decision.context, 1}, rows);
+      encoder.encode({&row.decision.context, 1}, encoded);
       softmax(weights, {rows[0], rows.columns()}, chances);
       probabilities_.push_back(static_cast<float>(
           std::clamp(chances[row.decision.index], least, 1 - std::max(least, 1e-6))));

@@ -97,14 +97,24 @@ void ActionsBuilder::add_id(double id) {
   add_id(static_cast<std::int64_t>(id));
 }
 
+std::shared_ptr<const Ids> ActionsBuilder::build_ids() && {
+  if (ids_.empty()) return nullptr;
+  thread_local std::shared_ptr<const Ids> last;
+  if (!last || last->integers() != integers_ || last->names() != ids_) {
+    last = std::make_shared<const Ids>(std::move(ids_), integers_);
+  }
+  return last;
+}
+
 Actions ActionsBuilder::build(std::size_t count) && {
   if (!described_.empty() && described_.size() != count) {
     fail(described_.size(), " of the ", count,
          " actions have features, and the rest are bare ids. ", "Give each as a dict with an id.");
   }
-  auto ids = ids_.empty() ? nullptr : std::make_shared<const Ids>(std::move(ids_), integers_);
-  if (described_.empty()) return Actions(std::move(ids));
-  return Actions(std::move(described_), std::move(ids));
+  std::vector<Features> described = std::move(described_);
+  auto ids = std::move(*this).build_ids();
+  if (described.empty()) return Actions(std::move(ids));
+  return Actions(std::move(described), std::move(ids));
 }
 
 }  // namespace tailwise

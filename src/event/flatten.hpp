@@ -73,6 +73,8 @@ class ActionsBuilder {
   void add_id(double id);
   /// Actions that are ids alone need no calls of `add`. `count` is how many were given.
   Actions build(std::size_t count) &&;
+  /// Null if none were added. The same ids as this thread's last call give the same object.
+  std::shared_ptr<const Ids> build_ids() &&;
 
  private:
   std::vector<Features> described_;

@@ -73,32 +73,34 @@ bool Encoder::index() {
 }
 
 bool Encoder::takes_vectors_of(std::size_t size) const {
-  return positional_ && size == number_count_ && categorical_.empty();
+  return positional_ && size == number_count_;
 }
 
-void Encoder::encode_logarithms(const double* numbers, Matrix<float>& rows) const {
+void Encoder::encode_logarithms(const double* numbers, Encoded& out) const {
+  Matrix<float>& rows = out.rows;
   const std::size_t size = logarithms_.size();
-  skewed_.resize(rows.rows() * size);
-  logs_.resize(skewed_.size() + spare);
+  out.skewed_.resize(rows.rows() * size);
+  out.logs_.resize(out.skewed_.size() + spare);
   for (std::size_t row = 0; row < rows.rows(); ++row) {
     for (std::size_t j = 0; j < size; ++j) {
-      skewed_[(row * size) + j] = numbers[(row * number_count_) + logarithms_[j].number];
+      out.skewed_[(row * size) + j] = numbers[(row * number_count_) + logarithms_[j].number];
     }
   }
-  standardize(skewed_.data(), rows.rows(), logarithmic_, logs_.data(), size);
-  kernels().signed_log(logs_.data(), skewed_.size());
+  standardize(out.skewed_.data(), rows.rows(), logarithmic_, out.logs_.data(), size);
+  kernels().signed_log(out.logs_.data(), out.skewed_.size());
   for (std::size_t j = 0; j < size; ++j) {
     const std::size_t at = logarithms_[j].column;
     const auto shift = static_cast<float>(columns_[at - 1].shift);
     const auto stretch = static_cast<float>(columns_[at - 1].stretch);
     for (std::size_t row = 0; row < rows.rows(); ++row) {
       const std::size_t cell = (row * size) + j;
-      rows[row][at] = std::isnan(skewed_[cell]) ? 0 : (logs_[cell] - shift) * stretch;
+      rows[row][at] = std::isnan(out.skewed_[cell]) ? 0 : (out.logs_[cell] - shift) * stretch;
     }
   }
 }
 
-bool Encoder::encode_numbers(const double* numbers, Matrix<float>& rows) const {
+bool Encoder::encode_numbers(const double* numbers, Encoded& out) const {
+  Matrix<float>& rows = out.rows;
   const bool finite = standardize(numbers, rows.rows(), linear_, rows[0] + 1, rows.stride());
   for (std::size_t row = 0; row < rows.rows(); ++row) rows[row][0] = 1;
   if (number_count_ == columns_.size()) return finite;
@@ -109,7 +111,7 @@ bool Encoder::encode_numbers(const double* numbers, Matrix<float>& rows) const {
       rows[row][column] = missing == (columns_[column - 1].kind == Kind::missing) ? 1 : 0;
     }
   }
-  if (!logarithms_.empty()) encode_logarithms(numbers, rows);
+  if (!logarithms_.empty()) encode_logarithms(numbers, out);
   return finite;
 }
 
@@ -130,44 +132,83 @@ bool Encoder::covers(const Features& features) const {
   return covered && accounted >= number_count_;
 }
 
-void Encoder::encode(std::span<const Features> features, Matrix<float>& rows) const {
-  rows.reshape(features.size(), width() + spare);
-  if (features.size() == 1 && features[0].entries().empty() &&
-      takes_vectors_of(features[0].vector().size())) {
-    encode_numbers(features[0].vector().data(), rows);
+void Encoder::begin_cells(std::size_t count, Encoded& out) const {
+  out.rows.reshape(count, width() + spare);
+  out.numbers_.assign(count * number_count_, std::numeric_limits<double>::quiet_NaN());
+  out.ones_.clear();
+}
+
+void Encoder::add_level(std::uint64_t name, std::uint64_t level, std::size_t row,
+                        Encoded& out) const {
+  auto found = level_column_.find(combine(name, level));
+  if (found == level_column_.end()) {
+    found = other_column_.find(name);
+    if (found == other_column_.end()) return;
+  }
+  out.ones_.push_back({.row = row, .column = found->second});
+}
+
+void Encoder::finish_cells(Encoded& out) const {
+  encode_numbers(out.numbers_.data(), out);
+  for (const auto [row, column] : out.ones_) out.rows[row][column] = 1;
+}
+
+void Encoder::encode(std::span<const Features> features, Encoded& out) const {
+  if (columns_.empty()) {
+    out.rows.reshape(features.size(), 1 + spare);
+    for (std::size_t row = 0; row < features.size(); ++row) out.rows[row][0] = 1;
     return;
   }
-  numbers_.assign(features.size() * number_count_, std::numeric_limits<double>::quiet_NaN());
-  ones_.clear();
+  if (features.size() == 1 && features[0].entries().empty() &&
+      takes_vectors_of(features[0].vector().size())) {
+    out.rows.reshape(1, width() + spare);
+    encode_numbers(features[0].vector().data(), out);
+    return;
+  }
+  begin_cells(features.size(), out);
   for (std::size_t row = 0; row < features.size(); ++row) {
     for_each_value(
         features[row], categorical_,
-        [&](HashedText name, double value) {
+        [&, numbers = out.numbers_.data() + (row * number_count_)](HashedText name, double value) {
           const auto found = number_of_.find(name.key);
-
           if (found == number_of_.end()) return;
-          double& number = numbers_[(row * number_count_) + found->second];
+          double& number = numbers[found->second];
           number = std::isnan(number) ? value : number + value;
         },
         [&](HashedText name, Features::Kind, HashedText level) {
-          auto found = level_column_.find(combine(name.key, level.key));
-          if (found == level_column_.end()) {
-            found = other_column_.find(name.key);
-            if (found == other_column_.end()) return;
-          }
-          ones_.push_back({.row = row, .column = found->second});
+          add_level(name.key, level.key, row, out);
         });
   }
-  encode_numbers(numbers_.data(), rows);
-  for (const auto [row, column] : ones_) rows[row][column] = 1;
+  finish_cells(out);
 }
 
-void Encoder::encode(std::span<const double> matrix, std::size_t size, Matrix<float>& rows) const {
+void Encoder::encode(std::span<const ActionColumn> table, std::size_t first, std::size_t count,
+                     Encoded& out) const {
+  begin_cells(count, out);
+  for (const ActionColumn& column : table) {
+    const std::uint64_t key = hash(column.name);
+    const std::size_t step = column.step;
+    if (column.numbers == nullptr) {
+      for (std::size_t row = 0; row < count; ++row) {
+        const std::string_view text = column.texts[(first + row) * step];
+        if (!text.empty()) add_level(key, hash(text), row, out);
+      }
+    } else if (const auto found = number_of_.find(key); found != number_of_.end()) {
+      const double* const from = column.numbers + (first * step);
+      double* const to = out.numbers_.data() + found->second;
+#pragma GCC unroll 4
+      for (std::size_t row = 0; row < count; ++row) to[row * number_count_] = from[row * step];
+    }
+  }
+  finish_cells(out);
+}
+
+void Encoder::encode(std::span<const double> matrix, std::size_t size, Encoded& out) const {
   const std::size_t count = matrix.size() / size;
   const auto row = [&](std::size_t index) { return Features(matrix.subspan(index * size, size)); };
   if (takes_vectors_of(size)) {
-    rows.reshape(count, width() + spare);
-    if (encode_numbers(matrix.data(), rows)) return;
+    out.rows.reshape(count, width() + spare);
+    if (encode_numbers(matrix.data(), out)) return;
     const auto infinite = std::ranges::find_if(matrix, [](double x) { return std::isinf(x); });
     // Making it into Features refuses it by name.
     if (infinite != matrix.end()) row(static_cast<std::size_t>(infinite - matrix.begin()) / size);
@@ -176,7 +217,7 @@ void Encoder::encode(std::span<const double> matrix, std::size_t size, Matrix<fl
   std::vector<Features> features;
   features.reserve(count);
   for (std::size_t index = 0; index < count; ++index) features.push_back(row(index));
-  encode(features, rows);
+  encode(features, out);
 }
 
 }  // namespace tailwise

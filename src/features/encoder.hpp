@@ -7,9 +7,24 @@
 #include "base/key_map.hpp"
 #include "features/column.hpp"
 #include "linalg/matrix.hpp"
-#include "tailwise/features.hpp"
+#include "tailwise/actions.hpp"
 
 namespace tailwise {
+
+/// An Encoder's output, and the space that it works in. Using one again saves allocations.
+class Encoded {
+ public:
+  Matrix<float> rows;
+
+ private:
+  friend class Encoder;
+  struct Cell {
+    std::size_t row, column;
+  };
+  std::vector<double> numbers_, skewed_;
+  std::vector<float> logs_;
+  std::vector<Cell> ones_;
+};
 
 /// Turns one side's features, contexts or actions, into rows: a 1, then a number for each column.
 class Encoder {
@@ -26,9 +41,12 @@ class Encoder {
   /// marked.
   [[nodiscard]] bool covers(const Features& features) const;
 
-  void encode(std::span<const Features> features, Matrix<float>& rows) const;
+  void encode(std::span<const Features> features, Encoded& out) const;
   /// The same for the rows of a matrix with `size` numbers in each.
-  void encode(std::span<const double> matrix, std::size_t size, Matrix<float>& rows) const;
+  void encode(std::span<const double> matrix, std::size_t size, Encoded& out) const;
+  /// The same for `count` rows of a table from `first` on. No column's numbers may be levels.
+  void encode(std::span<const ActionColumn> table, std::size_t first, std::size_t count,
+              Encoded& out) const;
 
   void store(auto& archive) {
     archive(columns_, categorical_);
@@ -39,16 +57,16 @@ class Encoder {
   struct Derived {
     std::size_t column, number;
   };
-  struct Cell {
-    std::size_t row, column;
-  };
-
   /// Builds all that follows from the columns. False if they make no sense.
   bool index();
   [[nodiscard]] bool takes_vectors_of(std::size_t size) const;
-  /// `numbers` has a row of `number_count_` values for each of `rows`. False if any is not finite.
-  bool encode_numbers(const double* numbers, Matrix<float>& rows) const;
-  void encode_logarithms(const double* numbers, Matrix<float>& rows) const;
+  /// `numbers` has a row of `number_count_` values for each of the output. False if any is not
+  /// finite.
+  bool encode_numbers(const double* numbers, Encoded& out) const;
+  void begin_cells(std::size_t count, Encoded& out) const;
+  void add_level(std::uint64_t name, std::uint64_t level, std::size_t row, Encoded& out) const;
+  void finish_cells(Encoded& out) const;
+  void encode_logarithms(const double* numbers, Encoded& out) const;
 
   std::vector<Column> columns_;
   std::vector<std::uint64_t> categorical_;
@@ -59,11 +77,6 @@ class Encoder {
   std::vector<Derived> logarithms_, indicators_;
   std::vector<bool> marked_;  // for each number, whether it has an indicator
   KeyMap<std::size_t> number_of_, level_column_, other_column_;
-
-  // Scratch space; the owner's lock covers it.
-  mutable std::vector<double> numbers_, skewed_;
-  mutable std::vector<float> logs_;
-  mutable std::vector<Cell> ones_;
 };
 
 }  // namespace tailwise

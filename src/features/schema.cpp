@@ -59,6 +59,17 @@ void Schema::check(const Features& features, Schema& added) const {
       });
 }
 
+bool Schema::takes_as_they_are(std::span<const ActionColumn> columns) const {
+  return std::ranges::all_of(columns, [&](const ActionColumn& column) {
+    const std::uint64_t key = hash(column.name);
+    if (column.numbers == nullptr) {
+      return kind_of(key).value_or(Features::Kind::category) == Features::Kind::category;
+    }
+    return kind_of(key).value_or(Features::Kind::number) == Features::Kind::number &&
+           std::ranges::find(categorical_, key) == categorical_.end();
+  });
+}
+
 void Schema::merge(const Schema& added) {
   if (added.vector_size_ != 0) vector_size_ = added.vector_size_;
   if (added.kinds_.empty() || kinds_.size() >= most_names) return;

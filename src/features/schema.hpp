@@ -9,7 +9,7 @@
 
 #include "base/key_map.hpp"
 #include "features/values.hpp"
-#include "tailwise/features.hpp"
+#include "tailwise/actions.hpp"
 
 namespace tailwise {
 
@@ -25,6 +25,9 @@ class Schema {
   /// Refuses features that contradict the schema or `added`, and puts what is new into `added`.
   void check(const Features& features, Schema& added) const;
   void check_vector_size(std::size_t size) const;
+  /// Whether these columns need no check: each has the type that it is known by, or is unknown, and
+  /// none has numbers that are levels.
+  [[nodiscard]] bool takes_as_they_are(std::span<const ActionColumn> columns) const;
   void merge(const Schema& added);
 
   /// The type of the feature whose name has this hash, if it has one yet.

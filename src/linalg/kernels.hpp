@@ -1,4 +1,4 @@
-// The loops that run in every round. kernels_impl.cpp is compiled once for each instruction set,
+// The loops that run in every round. The folder `level` is compiled once for each instruction set,
 // so this header holds only plain data: an inline function here could be emitted with AVX-512 and
 // then be picked by the linker for everyone.
 //
@@ -23,8 +23,19 @@ struct ScoreTask {
   std::size_t matrix_stride, factor_columns;
   bool triangular;  ///< R is lower triangular, which halves the work
   /// Output. Line h < head_count takes the predictions of head h, and the next line the variances.
-  T* scores;
+  T* scores;  ///< padded
   std::size_t score_stride;
+  /// As many doubles as the vectors have numbers, to bring into the cache meanwhile; or null.
+  const double* upcoming = nullptr;
+};
+
+/// Which of several scoring matrices, laid end to end, each pair of a ScoreTask uses.
+struct MatrixChoice {
+  /// Pair k uses matrix numbers[k] + 1, or matrix 0 if there is no such.
+  const std::size_t* numbers;
+  std::size_t count, size;  ///< of the matrices, and of each in numbers
+  /// The positions, in rising order, at which the vector is not 0. `features` counts them.
+  const std::uint32_t* used;
 };
 
 /// Maps each number to clamp((x - centre) * inverse_scale, low, high), and NaN to 0.
@@ -43,26 +54,32 @@ struct PaddedRows {
   bool triangular;  ///< they are a scoring matrix whose R is lower triangular
 };
 
-/// sums[i][j] += weight * left(i, k) * right[k][j], for each k < depth in turn. It rounds as that
-/// many calls of `add_outer` do, but reads and writes the sums once.
+/// sums[i][j] += left(i, k) * right[k][j], for each k < depth in turn. It rounds the same however
+/// the depth is divided among calls. Steps and strides may be negative.
 struct ProductTask {
   static constexpr std::size_t most_rows = 8;
 
   double* sums;  ///< padded
-  std::size_t stride, rows, columns, depth;
-  double weight;       ///< 1 or -1
+  std::ptrdiff_t stride;
+  std::size_t rows, columns, depth;
   const double* left;  ///< left(i, k) is left[i * row_step + k * depth_step]
-  std::size_t row_step, depth_step;
-  const double* right;  ///< with the stride of `sums`
-  bool triangular;      ///< right[k][j] is 0 for j > k
+  std::ptrdiff_t row_step, depth_step;
+  const double* right;  ///< padded
+  std::ptrdiff_t right_stride;
+  bool subtract = false;
+  bool triangular = false;  ///< right[k][j] is 0 for j > k
+  /// With `subtract`, these make it a triangular solve. Each row i also loses left(i, depth + k)
+  /// times each finished row k above it, and is then multiplied by scales[i].
+  const double* scales = nullptr;
 };
 
 struct Kernels {
   const char* level;
+  std::size_t vector_bytes;
   void (*score_double)(const ScoreTask<double>& task);
   void (*score_float)(const ScoreTask<float>& task);
-  /// Scores the single vector `task.rows` against each of `task.row_count` triangular matrices.
-  void (*score_each)(const ScoreTask<float>& task, const float* const* matrices);
+  /// Scores the single vector `task.rows` against each of `task.row_count` matrices.
+  void (*score_each)(const ScoreTask<float>& task, const MatrixChoice& choice);
   /// sum = the rows, each times its weight, added up. `sum` is padded.
   void (*weigh_rows)(const PaddedRows& rows, const double* weights, double* sum);
   /// products[i] = rows[i] . vector, which is padded with finite numbers.
@@ -79,13 +96,14 @@ struct Kernels {
   void (*exp_double)(double* values, std::size_t count);
   /// Returns false if any input was NaN or infinite.
   bool (*standardize)(const StandardizeTask& task);
-  /// sums[i][j] += weight * left[i] * right[j] for i < rows and j < columns. With `lower`, what
-  /// lies above the diagonal is unspecified afterwards. `sums` and `right` are padded.
+  /// sums[i][j] += weight * left[i] * right[j] for i < rows and j < columns. `sums` and `right` are
+  /// padded.
   void (*add_outer)(double* sums, std::size_t stride, double weight, const double* left,
-                    std::size_t rows, const double* right, std::size_t columns, bool lower);
+                    std::size_t rows, const double* right, std::size_t columns);
   void (*add_product)(const ProductTask& task);
-  /// sum += weight * values. Both are padded.
-  void (*add_scaled)(float* sum, float weight, const float* values, std::size_t count);
+  /// Turns the upper triangle of a padded square A of at most 8 rows into that of U, where A = U'U,
+  /// and gives the inverses of U's diagonal. False if A is not positive definite.
+  bool (*factor_block)(double* block, std::size_t stride, std::size_t size, double* inverse_roots);
   /// In place, on padded arrays, to about six digits. exp saturates near 1e-35 and 1e35.
   void (*exp)(float* values, std::size_t count);
   /// sign(x) log(1 + |x|).

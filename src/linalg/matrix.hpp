@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include <boost/align/aligned_allocator.hpp>
+#include <boost/align/aligned_allocator_adaptor.hpp>
 
 namespace tailwise {
 
@@ -31,7 +31,8 @@ class Matrix {
     values_.clear();
     reshape(rows, columns);
   }
-  /// Takes a new shape, with any contents. For scratch space, which then rarely allocates.
+  /// Takes a new shape, and rarely allocates. Only with the same columns do the rows keep their
+  /// contents.
   void reshape(std::size_t rows, std::size_t columns) {
     rows_ = rows;
     columns_ = columns;
@@ -42,6 +43,8 @@ class Matrix {
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t columns() const { return columns_; }
   [[nodiscard]] std::size_t stride() const { return stride_; }
+  /// The same, for a ProductTask.
+  [[nodiscard]] std::ptrdiff_t step() const { return static_cast<std::ptrdiff_t>(stride_); }
   T* operator[](std::size_t row) { return values_.data() + (row * stride_); }
   const T* operator[](std::size_t row) const { return values_.data() + (row * stride_); }
   /// Every row, padding included.
@@ -56,7 +59,9 @@ class Matrix {
 
  private:
   std::size_t rows_ = 0, columns_ = 0, stride_ = 0;
-  std::vector<T, boost::alignment::aligned_allocator<T, vector_alignment>> values_;
+  // Aligned within a plain allocation, which is far quicker than posix_memalign.
+  std::vector<T, boost::alignment::aligned_allocator_adaptor<std::allocator<T>, vector_alignment>>
+      values_;
 };
 
 }  // namespace tailwise

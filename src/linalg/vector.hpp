@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <numeric>
 #include <span>
@@ -17,6 +18,22 @@ inline double dot(std::span<const double> left, const double* right) {
 }
 
 inline double squared_length(std::span<const double> vector) { return dot(vector, vector.data()); }
+
+/// The logarithm of the product of positive numbers.
+inline double log_product(std::span<const double> values) {
+  double sum = 0;
+  double product = 1;
+  for (const double value : values) {
+    const double next = product * value;
+    if (next > 1e-250 && next < 1e250) {
+      product = next;
+    } else {
+      sum += std::log(product);
+      product = value;
+    }
+  }
+  return sum + std::log(product);
+}
 
 /// sum += weight * values
 inline void add_multiple(std::span<double> sum, double weight, const double* values) {

@@ -2,18 +2,29 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
+#include <cstdint>
 
 #include "linalg/vector.hpp"
+#include "linalg/vectorized.hpp"
 
 namespace tailwise {
 namespace {
 
 double usual_variance(const Regression& regression) {
-  return regression.noise * regression.determined / (regression.sums.shared().weight() + 1);
+  return regression.noise * regression.determined / (regression.sums.weight() + 1);
 }
 
 }  // namespace
+
+void Scores::expected(double sign, std::vector<double>& rewards) const {
+  rewards = values;
+  vectorized([count = count, from = sign * base, step = sign * unit, each = rewards.data()] {
+    for_padded(count, [=](std::size_t k, std::size_t) {
+      each[k] = lesser(greater(from + (step * each[k]), -1e308), 1e308);
+    });
+  });
+  rewards.resize(count);
+}
 
 Blend::Blend(const ChanceModel* chance, const SizeModel& size, double sized_share)
     : base_(size.link().origin),
@@ -50,8 +61,8 @@ Blend::Blend(const ChanceModel* chance, const SizeModel& size, double sized_shar
   // split.
   if (logarithmic_) inflation_ = std::min(inflation_, 10.0);
   if (has_atom_) {
-    balance_ = inflation_ * body.noise * (chance->regression.sums.shared().weight() + 1) /
-               (body.sums.shared().weight() + 1);
+    balance_ =
+        inflation_ * body.noise * (chance->regression.sums.weight() + 1) / (body.sums.weight() + 1);
   }
   chance_weight_ = square((typical_size - atom_) * p * (1 - p));
   size_weight_ = square(slope_ * gain * p);
@@ -67,80 +78,99 @@ Blend::Blend(const ChanceModel* chance, const SizeModel& size, double sized_shar
 }
 
 void Blend::apply_size(Matrix<float>& lines, double* values, double* gains) const {
-  const Blend self = *this;  // a copy, which the stores below cannot alias
   const std::size_t count = lines.columns();
   float* const body = lines[body_line];
   const float* const tail = lines[tail_line];
+  const double offset = offset_;  // copies, which the stores below cannot alias
+  const double slope = slope_;
+  const double level = level_;
   if (!logarithmic_) {
-    for (std::size_t k = 0; k < count; ++k) {
-      values[k] = self.offset_ + (self.slope_ * (self.level_ + (body[k] + tail[k])));
-      gains[k] = 1;
-    }
+    for_padded(count, [=](std::size_t k, std::size_t) {
+      values[k] = offset + (slope * (level + (body[k] + tail[k])));
+    });
+    if (has_atom_) std::fill_n(gains, padded<float>(count), 1);
     return;
   }
   // Odd features must not promise far more than any reward has been. The order is kept.
-  for (std::size_t k = 0; k < count; ++k) {
-    body[k] = std::min({body[k], self.ceiling_ + (0.1F * (body[k] - self.ceiling_)), 40.0F});
-  }
+  for_padded(count, [=, ceiling = ceiling_](std::size_t k, std::size_t) {
+    body[k] = lesser(lesser(body[k], ceiling + (0.1F * (body[k] - ceiling))), 40.0F);
+  });
   kernels().exp(body, count);
-  const double gain = std::max(1 + level_, 0.5);
-  for (std::size_t k = 0; k < count; ++k) {
-    const double scale = self.slope_ * body[k];
-    values[k] = self.offset_ + (scale * std::max(1 + self.level_ + tail[k], self.least_gain_));
+  const double gain = std::max(1 + level, 0.5);
+  for_padded(count, [=, least_gain = least_gain_](std::size_t k, std::size_t) {
+    const double scale = slope * body[k];
+    values[k] = offset + (scale * greater(1 + level + tail[k], least_gain));
     gains[k] = square(scale * gain);
-  }
+  });
 }
 
 void Blend::apply_chance(Matrix<float>& lines, double* values, double* gains) const {
-  const Blend self = *this;
-  const std::size_t count = lines.columns();
   float* const odds = lines[chance_line];
-  kernels().exp(odds, count);
-  for (std::size_t k = 0; k < count; ++k) {
+  kernels().exp(odds, lines.columns());
+  for_padded(lines.columns(), [=, atom = atom_, balance = balance_](std::size_t k, std::size_t) {
     const double miss = 1 / (1 + double{odds[k]});
     const double hit = odds[k] * miss;
-    gains[k] = hit * hit * (square((values[k] - self.atom_) * miss) + (self.balance_ * gains[k]));
-    values[k] = (hit * values[k]) + (miss * self.atom_);
-  }
+    gains[k] = hit * hit * (square((values[k] - atom) * miss) + (balance * gains[k]));
+    values[k] = (hit * values[k]) + (miss * atom);
+  });
+}
+
+// Errors become factors, so merit is a logarithm, which turns linear near 0.
+void Blend::take_logarithms(bool has_context, Scores& scores) const {
+  const double* const values = scores.values.data();
+  const double* const gains = scores.gains.data();
+  float* const merits = scores.merits.data();
+  float* const errors = scores.errors.data();
+  for_padded(scores.count, [=, bend = bend_, inverse_bend = 1 / bend_](std::size_t k, std::size_t) {
+    merits[k] = static_cast<float>(lesser(greater(values[k] * inverse_bend, -1e37), 1e37));
+    errors[k] *= static_cast<float>(std::sqrt(gains[k]) / (bend + std::abs(values[k])));
+  });
+  kernels().signed_log(merits, scores.count);
+  if (!has_context) return;
+  std::fill(scores.values.begin() + static_cast<std::ptrdiff_t>(scores.count), scores.values.end(),
+            values[0]);
+  Lanes<double> best;
+  best.fill(values[0]);
+  for_padded(scores.count,
+             [&](std::size_t k, std::size_t lane) { best[lane] = greater(values[k], best[lane]); });
+  scores.stakes = std::abs(reduce_lanes(best, greater)) / typical_;
 }
 
 void Blend::apply(Matrix<float>& lines, bool has_context, Scores& scores) const {
   const std::size_t count = lines.columns();
+  scores.count = count;
   scores.base = base_;
   scores.unit = unit_;
   scores.stakes = 1;
-  scores.values.resize(count);
-  scores.gains.resize(count);
-  scores.merits.resize(count);
-  scores.errors.resize(count);
-  double* const values = scores.values.data();
-  double* const gains = scores.gains.data();
+  if (scores.values.size() != lines.stride()) {
+    for (auto* list : {&scores.values, &scores.gains}) list->resize(lines.stride());
+    for (auto* list : {&scores.merits, &scores.errors}) list->resize(lines.stride());
+  }
+  float* const merits = scores.merits.data();
   float* const errors = scores.errors.data();
-  float* const body = lines[body_line];
+  vectorized([&] {
+    // Rows like those already seen keep coming by themselves. Only what is known worse than they
+    // are, an action that has been neglected, is worth paying for.
+    for_padded(count,
+               [=, usual = usual_variance_, variances = lines[variance_line],
+                body = lines[body_line], tail = lines[tail_line]](std::size_t k, std::size_t) {
+                 errors[k] = std::sqrt(variances[k]) * (variances[k] / (variances[k] + usual));
+                 merits[k] = body[k] + tail[k];
+               });
+    apply_size(lines, scores.values.data(), scores.gains.data());
+    if (has_atom_) apply_chance(lines, scores.values.data(), scores.gains.data());
+    if (has_atom_ || logarithmic_) take_logarithms(has_context, scores);
 
-  // Rows like those already seen keep coming by themselves. Only what is known worse than they are,
-  // an action that has been neglected, is worth paying for.
-  const float usual = usual_variance_;
-  const float* const variances = lines[variance_line];
-  for (std::size_t k = 0; k < count; ++k) {
-    errors[k] = std::sqrt(variances[k]) * (variances[k] / (variances[k] + usual));
-  }
-  apply_size(lines, values, gains);
-  if (has_atom_) apply_chance(lines, values, gains);
-  if (!logarithmic_ && !has_atom_) {
-    std::transform(body, body + count, lines[tail_line], scores.merits.begin(), std::plus());
-    return;
-  }
-  // Errors are now factors, so merit is a logarithm, which turns linear near 0.
-  const double bend = bend_;
-  const double inverse_bend = 1 / bend;
-  for (std::size_t k = 0; k < count; ++k) {
-    body[k] = static_cast<float>(std::min(std::max(values[k] * inverse_bend, -1e37), 1e37));
-    errors[k] *= static_cast<float>(std::sqrt(gains[k]) / (bend + std::abs(values[k])));
-  }
-  kernels().signed_log(body, count);
-  std::copy_n(body, count, scores.merits.begin());
-  if (has_context) scores.stakes = std::abs(*std::ranges::max_element(scores.values)) / typical_;
+    const std::size_t last = lines.stride() - lane_count;
+    for_padded(lane_count,
+               [=, used = static_cast<std::int32_t>(count - last)](std::size_t, std::size_t lane) {
+                 const bool is_used = static_cast<std::int32_t>(lane) < used;
+                 const float merit = merits[last + lane];
+                 const float error = errors[last + lane];
+                 merits[last + lane] = is_used ? merit : Scores::closed;
+                 errors[last + lane] = is_used ? error : 1;
+               });
+  });
 }
 
 }  // namespace tailwise

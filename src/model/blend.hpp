@@ -11,13 +11,25 @@ namespace tailwise {
 
 /// Each action's expected reward is `base + unit * value`. Its merit rises with that, on a scale on
 /// which the estimate is nearly normal, and its error is the standard deviation worth exploring.
+/// The arrays are padded.
 struct Scores {
+  /// The merit of an action that cannot be chosen, and of the padding.
+  static constexpr float closed = -1e25F;
+
+  std::size_t count = 0;
   double base = 0, unit = 1;
   std::vector<double> values;
   std::vector<double> gains;  ///< scratch space
   std::vector<float> merits, errors;
   std::vector<float> trials;  ///< how many rewards each id has had; empty without ids
   double stakes = 1;  ///< the size of the best reward in this context, relative to the usual
+
+  void close(std::size_t action) {
+    merits[action] = closed;
+    errors[action] = 1;
+  }
+  /// The expected rewards, times `sign`.
+  void expected(double sign, std::vector<double>& rewards) const;
 };
 
 /// The lines that the scoring kernels fill.
@@ -54,6 +66,7 @@ class Blend {
   // These fill the values, and the gains that turn the lines' variances into those of the values.
   void apply_size(Matrix<float>& lines, double* values, double* gains) const;
   void apply_chance(Matrix<float>& lines, double* values, double* gains) const;
+  void take_logarithms(bool has_context, Scores& scores) const;
 
   double base_ = 0, unit_ = 1;
   bool has_atom_ = false, logarithmic_ = false;

@@ -13,55 +13,61 @@ Estimator::Estimator(std::span<const std::string> categorical, std::optional<dou
       context_encoder_({}, context_schema_.categorical()),
       action_encoder_({}, action_schema_.categorical()) {}
 
-void Estimator::score(const Actions& actions, const Features& context, Scores& scores) const {
+void Estimator::score_features(const Actions& actions, Workspace& work) const {
+  constexpr std::size_t chunk = 32;  // rows that stay in the cache between encoding and scoring
+  const std::size_t width = actions.width();
+  if (width > 0) action_schema_.check_vector_size(width);
+  const bool by_column =
+      !actions.columns().empty() && action_schema_.takes_as_they_are(actions.columns());
+  Schema added;
+  std::vector<Features> copies;
+  for (std::size_t first = 0; first < actions.size(); first += chunk) {
+    const std::size_t rows = std::min(chunk, actions.size() - first);
+    const double* upcoming = nullptr;
+    if (width > 0) {
+      action_encoder_.encode(actions.matrix().subspan(first * width, rows * width), width,
+                             work.actions);
+      if (first + chunk < actions.size()) upcoming = &actions.matrix()[(first + chunk) * width];
+    } else if (by_column) {
+      action_encoder_.encode(actions.columns(), first, rows, work.actions);
+    } else {
+      copies.resize(actions.described().empty() ? rows : 0);
+      for (std::size_t k = 0; k < copies.size(); ++k) copies[k] = actions.features(first + k);
+      const auto described = copies.empty() ? actions.described().subspan(first, rows) : copies;
+      for (const Features& features : described) action_schema_.check(features, added);
+      action_encoder_.encode(described, work.actions);
+    }
+    work.scoring.add_actions(work.actions.rows, first, upcoming);
+  }
+}
+
+void Estimator::score(const Actions& actions, const Features& context, Workspace& work) const {
   if (!context.empty()) {
     Schema added;
     context_schema_.check(context, added);
   }
-  context_encoder_.encode({&context, 1}, context_row_);
-  const std::size_t count = actions.size();
-  scorer_.begin(layout_, context_row_[0], count);
+  context_encoder_.encode({&context, 1}, work.context);
+  work.scoring.begin(scorer_, layout_, work.context.rows[0], actions.size());
+  if (actions.has_features() || action_encoder_.width() > 1) score_features(actions, work);
+  const auto blocks =
+      actions.ids() ? roster_.blocks_of(actions.ids()) : std::span<const std::size_t>();
+  work.scoring.finish(blocks, work.scores);
 
-  constexpr std::size_t chunk = 32;  // rows that stay in the cache between encoding and scoring
-  if (const std::size_t width = actions.width(); width > 0) {
-    action_schema_.check_vector_size(width);
-    for (std::size_t first = 0; first < count; first += chunk) {
-      const std::size_t rows = std::min(chunk, count - first);
-      action_encoder_.encode(actions.matrix().subspan(first * width, rows * width), width,
-                             action_rows_);
-      scorer_.score_actions(action_rows_, first);
-    }
-  } else if (!actions.described().empty() || action_encoder_.width() > 1) {
-    static const std::vector<Features> undescribed(chunk);
-    Schema added;
-    for (std::size_t first = 0; first < count; first += chunk) {
-      const std::size_t rows = std::min(chunk, count - first);
-      const auto described = actions.described().empty() ? std::span(undescribed).first(rows)
-                                                         : actions.described().subspan(first, rows);
-      for (const Features& features : described) action_schema_.check(features, added);
-      action_encoder_.encode(described, action_rows_);
-      scorer_.score_actions(action_rows_, first);
-    }
-  }
-
-  blocks_.clear();
-  if (actions.ids()) {
-    for (const std::uint64_t key : actions.ids()->keys()) blocks_.push_back(roster_.find(key));
-  }
-  scorer_.finish(context_row_[0], blocks_, scores);
-  scores.trials.clear();
-  if (!size_) return;  // while all rewards are equal, all actions get the same share anyway
-  for (const std::size_t block : blocks_) {
-    scores.trials.push_back(
-        block == no_block ? 0 : static_cast<float>(roster_.members()[block].weight));
+  // While all rewards are equal, all actions get the same share anyway.
+  std::vector<float>& trials = work.scores.trials;
+  trials.resize(size_ ? padded<float>(blocks.size()) : 0);
+  if (trials.empty()) return;
+  const std::span<const double> weights = roster_.weights();
+  for (std::size_t k = 0; k < blocks.size(); ++k) {
+    trials[k] = blocks[k] == no_block ? 0 : static_cast<float>(weights[blocks[k]]);
   }
 }
 
 void Estimator::score_encoded(const float* context, const Matrix<float>& actions,
-                              std::span<const std::size_t> blocks, Scores& scores) const {
-  scorer_.begin(layout_, context, actions.rows());
-  scorer_.score_actions(actions, 0);
-  scorer_.finish(context, blocks, scores);
+                              std::span<const std::size_t> blocks, Workspace& work) const {
+  work.scoring.begin(scorer_, layout_, context, actions.rows());
+  work.scoring.add_actions(actions, 0);
+  work.scoring.finish(blocks, work.scores);
 }
 
 void Estimator::check(const Decision& decision, NewTypes& added) const {
@@ -74,10 +80,10 @@ void Estimator::accept(const NewTypes& added) {
   action_schema_.merge(added.action);
 }
 
-void Estimator::encode(const Observation& observation, double* row) const {
+void Estimator::encode(const Observation& observation, double* row) {
   context_encoder_.encode({&observation.context, 1}, context_row_);
-  action_encoder_.encode({&observation.action, 1}, action_rows_);
-  layout_.expand(context_row_[0], action_rows_[0], row);
+  action_encoder_.encode({&observation.action, 1}, action_row_);
+  layout_.expand(context_row_.rows[0], action_row_.rows[0], row);
 }
 
 void Estimator::add(const Observation& observation, std::size_t block) {
@@ -115,7 +121,7 @@ void Estimator::learn(const Decision& decision, double reward) {
     block = roster_.enrol(observation.id);
     Roster::Member& member = roster_.members()[block];
     if (member.rewards++ == 0) member.features = observation.action;
-    ++member.weight;
+    ++roster_.weights()[block];
     ++member.unfitted;
     member.last_reward = learned_;
   }

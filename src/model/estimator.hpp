@@ -12,7 +12,7 @@
 #include "model/chance_model.hpp"
 #include "model/history.hpp"
 #include "model/roster.hpp"
-#include "model/scorer.hpp"
+#include "model/scoring.hpp"
 #include "model/size_model.hpp"
 #include "tailwise/decision.hpp"
 
@@ -21,6 +21,13 @@ namespace tailwise {
 /// The types that some decisions would add to an Estimator's.
 struct NewTypes {
   Schema context, action;
+};
+
+/// What scoring an offer gives, and the space that it works in. Each thread needs its own.
+struct Workspace {
+  Scores scores;
+  Encoded context, actions;
+  Scoring scoring;
 };
 
 /// The default learner's model of the reward; docs/learner.md explains it. Higher is better.
@@ -33,8 +40,9 @@ class Estimator {
   Estimator() = default;
   Estimator(std::span<const std::string> categorical, std::optional<double> half_life);
 
-  /// Throws InputError for features that cannot be used.
-  void score(const Actions& actions, const Features& context, Scores& scores) const;
+  /// Throws InputError for features that cannot be used. Several threads may score the ids that
+  /// were scored last.
+  void score(const Actions& actions, const Features& context, Workspace& work) const;
 
   /// Throws InputError if the decision's types contradict the known ones or `added`.
   void check(const Decision& decision, NewTypes& added) const;
@@ -50,9 +58,7 @@ class Estimator {
   /// How many rewards the model rests on, after forgetting.
   [[nodiscard]] double weight() const { return weight_; }
   /// How many of those differ from the atom.
-  [[nodiscard]] double sized_weight() const {
-    return size_ ? size_->body().sums.shared().weight() : 0;
-  }
+  [[nodiscard]] double sized_weight() const { return size_ ? size_->body().sums.weight() : 0; }
   [[nodiscard]] std::size_t coefficient_count() const {
     return layout_.width() + (roster_.size() * layout_.context_width());
   }
@@ -66,7 +72,7 @@ class Estimator {
   [[nodiscard]] const std::optional<SizeModel>& size() const { return size_; }
   /// `score`, for rows that are already encoded.
   void score_encoded(const float* context, const Matrix<float>& actions,
-                     std::span<const std::size_t> blocks, Scores& scores) const;
+                     std::span<const std::size_t> blocks, Workspace& work) const;
 
   void store(auto& archive) {
     archive(half_life_, context_schema_, action_schema_, context_encoder_, action_encoder_,
@@ -108,8 +114,9 @@ class Estimator {
   }
   [[nodiscard]] bool is_sized(double reward) const { return !chance_ || reward != chance_->atom; }
   [[nodiscard]] std::uint64_t shard_signature() const;
+  void score_features(const Actions& actions, Workspace& work) const;
   /// Writes the observation's row of the layout.
-  void encode(const Observation& observation, double* row) const;
+  void encode(const Observation& observation, double* row);
   Batch encode(std::span<const Observation* const> observations, Matrix<double>& rows);
 
   void add(const Observation& observation, std::size_t block);
@@ -143,9 +150,8 @@ class Estimator {
   Schedule schedule_;
   std::optional<std::uint64_t> shard_of_;
 
-  // Scratch space; the owner's lock covers it.
-  mutable Matrix<float> context_row_, action_rows_;
-  mutable std::vector<std::size_t> blocks_;
+  // Scratch space for learning.
+  Encoded context_row_, action_row_;
   Matrix<double> row_;
 };
 

@@ -54,7 +54,7 @@ void Estimator::maintain(std::size_t block) {
     refit();
   } else if (block != no_block) {
     const Roster::Member& member = roster_.members()[block];
-    const double known = std::min(member.weight, 1024.0);
+    const double known = std::min(roster_.weights()[block], 1024.0);
     if (static_cast<double>(member.unfitted) > known / 10) refit_block(block);
   }
 }
@@ -155,11 +155,10 @@ void Estimator::rebuild() {
   schedule_.unfitted = 0;  // the batch's weights have done their forgetting
   Batch sized;
   weight_ = 0;
-  for (Roster::Member& member : roster_.members()) member.weight = 0;
+  std::ranges::fill(roster_.weights(), 0);
   for (std::size_t i = 0; i < all.size(); ++i) {
     weight_ += all.weights[i];
-    if (all.rows[i].block != no_block)
-      roster_.members()[all.rows[i].block].weight += all.weights[i];
+    if (all.rows[i].block != no_block) roster_.weights()[all.rows[i].block] += all.weights[i];
     if (is_sized(all.rewards[i])) sized.add(all.rows[i], all.rewards[i], all.weights[i]);
   }
   schedule_.sizes = sized.size();
@@ -190,8 +189,7 @@ void Estimator::forget() {
   if (!half_life_ || rounds == 0) return;
   const double factor = std::exp2(-std::min(rounds / *half_life_, 200.0));
   weight_ *= factor;
-  for (Roster::Member& member : roster_.members())
-    member.weight = member.weight < 1e-6 ? 0 : member.weight * factor;
+  for (double& weight : roster_.weights()) weight = weight < 1e-6 ? 0 : weight * factor;
   if (chance_) chance_->regression.sums.scale(factor);
   if (size_) size_->scale(factor);
 }
@@ -218,7 +216,7 @@ void Estimator::refit() {
   }
   const Covariances of_size = size_->fit(layout_);
   scorer_ = Scorer(models(), of_chance, of_size,
-                   (sized_weight() + 0.5) / (std::max(weight_, sized_weight()) + 1));
+                   (sized_weight() + 0.5) / (std::max(weight_, sized_weight()) + 1), learned_);
 }
 
 void Estimator::refit_block(std::size_t block) {

@@ -29,10 +29,8 @@ void Estimator::become_shard() {
   early_sizes_ = {};
   learned_ = 0;
   weight_ = 0;
-  for (Roster::Member& member : roster_.members()) {
-    member.rewards = 0;
-    member.weight = 0;
-  }
+  for (Roster::Member& member : roster_.members()) member.rewards = 0;
+  std::ranges::fill(roster_.weights(), 0);
 }
 
 void Estimator::merge(const Estimator& shard) {
@@ -51,7 +49,7 @@ void Estimator::merge(const Estimator& shard) {
     Roster::Member& ours = roster_.members()[blocks.back()];
     if (ours.rewards == 0) ours.features = theirs.features;
     ours.rewards += theirs.rewards;
-    ours.weight += theirs.weight;
+    roster_.weights()[blocks.back()] += shard.roster_.weights()[blocks.size() - 1];
     if (theirs.rewards > 0) ours.last_reward = learned_;
   }
   if (chance_) chance_->regression.sums.merge(shard.chance_->regression.sums, blocks);

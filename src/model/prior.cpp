@@ -14,6 +14,11 @@ constexpr std::size_t products = 2;
 constexpr std::size_t ids = 3;
 constexpr std::size_t id_slopes = 4;
 
+std::vector<double> ridge_of(std::vector<double> variances, double noise, double weight) {
+  for (double& value : variances) value = std::max(noise / value, 1e-11 * weight);
+  return variances;
+}
+
 }  // namespace
 
 Prior::Prior(const Layout& layout, double signal, double slopes) : signal_(signal) {
@@ -58,11 +63,11 @@ void Prior::spread_evenly() {
 }
 
 PerColumn Prior::ridge(double noise, double weight) const {
-  PerColumn ridge = variances_;
-  for (auto* part : {&ridge.shared, &ridge.own}) {
-    for (double& value : *part) value = std::max(noise / value, 1e-11 * weight);
-  }
-  return ridge;
+  return {.shared = ridge_of(variances_.shared, noise, weight), .own = own_ridge(noise, weight)};
+}
+
+std::vector<double> Prior::own_ridge(double noise, double weight) const {
+  return ridge_of(variances_.own, noise, weight);
 }
 
 double Prior::choice_signal(bool has_ids) const {

@@ -27,6 +27,7 @@ class Prior {
   /// noise / variance for each column, but never so small that rounding in sums of this weight
   /// shows.
   [[nodiscard]] PerColumn ridge(double noise, double weight) const;
+  [[nodiscard]] std::vector<double> own_ridge(double noise, double weight) const;
   /// The variance that the terms which tell actions apart cause together; at least the guess.
   [[nodiscard]] double choice_signal(bool has_ids) const;
 

@@ -9,8 +9,8 @@
 
 namespace tailwise {
 
-/// Lower triangles of the posterior covariance: of the shared columns, and of each id's given
-/// those.
+/// For each posterior covariance, the lower triangular R that makes it R'R: of the shared columns,
+/// and of each id's given those.
 struct Covariances {
   Matrix<double> shared;
   std::vector<Matrix<double>> own;  ///< missing or empty for an id with no data
@@ -28,10 +28,10 @@ struct Regression {
   Regression(const Layout& layout, std::size_t targets, double signal)
       : sums(layout, targets), prior(layout, signal) {}
 
-  [[nodiscard]] PerColumn ridge() const { return prior.ridge(noise, sums.shared().weight()); }
+  [[nodiscard]] PerColumn ridge() const { return prior.ridge(noise, sums.weight()); }
   /// Solves for all coefficients, and then moves the prior towards them.
   Covariances fit();
-  /// Solves for one id alone, which is much cheaper. Empty if the id has no data.
+  /// Solves for one id alone, which is much cheaper. Its root is empty if the id has no data.
   Matrix<double> fit_block(std::size_t block);
 
   /// A fit must follow these two.

@@ -23,29 +23,18 @@ struct Response {
 
 /// Ridge regression on Sums, as the exact posterior of a normal model with unit noise. Each id's
 /// block is eliminated in turn, and the shared columns are solved from what remains.
-class Ridge {
- public:
+struct Ridge {
   /// `ridge.shared` may cover only the leading columns, and an empty `ridge.own` leaves out the
-  /// ids; both fit a smaller model. `sums` must outlive this object.
-  Ridge(const Sums& sums, const PerColumn& ridge);
+  /// ids; both fit a smaller model.
+  Ridge(const Sums& sums, const PerColumn& ridge, const Response& response);
 
-  struct Solution {
-    Coefficients coefficients;
-    double explained;  ///< by how much the fit lowers the penalised sum of squares
-  };
-
-  [[nodiscard]] Solution solve(const Response& response) const;
   /// log det(posterior precision / prior precision): the price that the model pays for its size.
-  [[nodiscard]] double complexity() const;
+  [[nodiscard]] double complexity(const PerColumn& ridge) const;
 
-  [[nodiscard]] const Cholesky& shared() const { return shared_; }
-  [[nodiscard]] const Cholesky& block(std::size_t index) const { return blocks_[index]; }
-
- private:
-  const Sums* sums_;
-  Cholesky shared_;
-  std::vector<Cholesky> blocks_;
-  double prior_log_determinant_ = 0;
+  Coefficients coefficients;
+  double explained = 0;  ///< by how much the fit lowers the penalised sum of squares
+  Cholesky shared;
+  std::vector<Cholesky> blocks;  ///< of size 0 for an id with no data
 };
 
 /// One id's coefficients, given the shared ones and the factor of its own block.

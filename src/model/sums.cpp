@@ -2,13 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <utility>
 
+#include "linalg/cholesky.hpp"
 #include "linalg/kernels.hpp"
 #include "linalg/vector.hpp"
+#include "linalg/vectorized.hpp"
 
 namespace tailwise {
 namespace {
+
+constexpr std::size_t most_added_at_once = 16;  // columns
+constexpr std::size_t least_sparse_width = 64;
 
 void add_to(std::vector<double>& sum, double weight, std::span<const double> values) {
   sum.resize(std::max(sum.size(), values.size()));
@@ -16,9 +22,9 @@ void add_to(std::vector<double>& sum, double weight, std::span<const double> val
 }
 
 void add_outer(Matrix<double>& sums, double weight, std::span<const double> left,
-               const double* right, bool lower) {
+               const double* right) {
   kernels().add_outer(sums[0], sums.stride(), weight, left.data(), left.size(), right,
-                      sums.columns(), lower);
+                      sums.columns());
 }
 
 void add_matrix(Matrix<double>& sum, const Matrix<double>& other) {
@@ -27,13 +33,13 @@ void add_matrix(Matrix<double>& sum, const Matrix<double>& other) {
   }
 }
 
-void move_part(const Sums::Part& from, std::span<const std::size_t> next, bool lower,
+void move_part(const Sums::Part& from, std::span<const std::size_t> next, bool upper,
                Sums::Part& to) {
   for (std::size_t j = 0; j < from.gram.columns(); ++j) {
     if (next[j] == Layout::nowhere) continue;
     for (std::size_t i = 0; i < from.gram.rows(); ++i) {
       if (next[i] == Layout::nowhere) continue;
-      to.gram[next[i]][next[j]] += lower && j > i ? from.gram[j][i] : from.gram[i][j];
+      to.gram[next[i]][next[j]] += upper && j < i ? from.gram[j][i] : from.gram[i][j];
     }
     for (std::size_t t = 0; j < from.moments.columns() && t < from.moments.rows(); ++t) {
       to.moments[t][next[j]] += from.moments[t][j];
@@ -68,16 +74,79 @@ Sums::Part& Sums::block_at(std::size_t block) {
   return part;
 }
 
+bool Sums::add_if_sparse(Row row, double weight) {
+  const double* const x = row.values;
+  if (6 * static_cast<std::size_t>(std::count_if(x, x + width(), std::identity())) > width())
+    return false;
+  thread_local std::vector<std::size_t> used;
+  used.resize(width());
+  std::size_t count = 0;
+  for (std::size_t j = 0; j < width(); ++j) {
+    used[count] = j;
+    count += x[j] != 0 ? 1 : 0;
+  }
+  settle();
+  for (std::size_t at = 0; at < count; ++at) {
+    const std::size_t i = used[at];
+    const auto add_from = [&, factor = weight * x[i]](std::size_t first, double* sums) {
+      for (std::size_t n = first; n < count; ++n) sums[used[n]] += factor * x[used[n]];
+    };
+    add_from(at, shared_.gram[i]);
+    if (row.block != no_block && i < own_width_) add_from(0, blocks_[row.block].gram[i]);
+  }
+  return true;
+}
+
+void Sums::add_waiting() const {
+  const auto& [rows, weighted, blocks, count, weight] = waiting_;
+  add_upper(shared_.gram, {.left = weighted, .right = rows, .depth = count});
+  thread_local Matrix<double> own_rows;
+  thread_local Matrix<double> own_weighted;
+  own_rows.reshape(count, width());
+  own_weighted.reshape(count, own_width_);
+  for (std::size_t first = 0; first < count; ++first) {
+    const std::size_t block = blocks[first];
+    if (block == no_block) continue;
+    std::size_t depth = 0;
+    for (std::size_t k = first; k < count; ++k) {
+      if (blocks[k] != block) continue;
+      std::copy_n(rows[k], own_rows.stride(), own_rows[depth]);
+      std::copy_n(weighted[k], own_weighted.stride(), own_weighted[depth++]);
+      waiting_.blocks[k] = no_block;
+    }
+    add_product(blocks_[block].gram, {.left = own_weighted, .right = own_rows, .depth = depth});
+  }
+  waiting_.count = 0;
+}
+
 void Sums::add_regressors(Row row, double weight) {
-  add_outer(shared_.gram, weight, {row.values, width()}, row.values, true);
-  if (row.block == no_block) return;
-  add_outer(block_at(row.block).gram, weight, {row.values, own_width_}, row.values, false);
+  Part* const own = row.block == no_block ? nullptr : &block_at(row.block);
+  if (width() <= most_added_at_once) {
+    add_outer(shared_.gram, weight, {row.values, width()}, row.values);
+    if (own != nullptr) add_outer(own->gram, weight, {row.values, own_width_}, row.values);
+    return;
+  }
+  if (width() >= least_sparse_width && add_if_sparse(row, weight)) return;
+  waiting_.weight = this->weight() + weight;
+  const std::size_t at = waiting_.count++;
+  waiting_.rows.reshape(Waiting::capacity, width());
+  waiting_.weighted.reshape(Waiting::capacity, width());
+  waiting_.blocks[at] = row.block;
+  vectorized([x = row.values, weight, size = waiting_.rows.stride(), plain = waiting_.rows[at],
+              weighted = waiting_.weighted[at]] {
+#pragma omp simd
+    for (std::size_t j = 0; j < size; ++j) {
+      plain[j] = x[j];
+      weighted[j] = weight * x[j];
+    }
+  });
+  if (waiting_.count == Waiting::capacity) add_waiting();
 }
 
 void Sums::add_targets(Row row, double weight, std::span<const double> targets) {
-  add_outer(shared_.moments, weight, targets, row.values, false);
+  add_outer(shared_.moments, weight, targets, row.values);
   if (row.block == no_block) return;
-  add_outer(blocks_[row.block].moments, weight, targets, row.values, false);
+  add_outer(blocks_[row.block].moments, weight, targets, row.values);
 }
 
 void Sums::clear_targets() {
@@ -86,16 +155,20 @@ void Sums::clear_targets() {
 }
 
 void Sums::clear() {
+  waiting_.count = 0;
   blocks_.clear();
   std::ranges::fill(shared_.gram.flat(), 0);
   clear_targets();
 }
 
 void Sums::scale(double factor) {
+  settle();
   const auto scale_part = [&](Part& part) {
     for (Matrix<double>* matrix : {&part.gram, &part.moments}) {
       // What has been idle for long becomes 0, before it becomes a slow subnormal number.
-      for (double& sum : matrix->flat()) sum = std::abs(sum) < 1e-100 ? 0 : sum * factor;
+      vectorized([=] {
+        for (double& sum : matrix->flat()) sum = std::abs(sum) < 1e-100 ? 0 : sum * factor;
+      });
     }
   };
   scale_part(shared_);
@@ -107,13 +180,15 @@ void Sums::merge(const Sums& other, std::span<const std::size_t> blocks) {
     add_matrix(sum.gram, part.gram);
     add_matrix(sum.moments, part.moments);
   };
-  add_part(shared_, other.shared_);
+  settle();
+  add_part(shared_, other.shared());
   for (std::size_t block = 0; block < other.blocks_.size(); ++block) {
     if (other.has_block(block)) add_part(block_at(blocks[block]), other.blocks_[block]);
   }
 }
 
 void Sums::relayout(const Layout& layout, std::span<const std::size_t> continuations) {
+  settle();
   Sums next(layout, shared_.moments.rows());
   move_part(shared_, continuations, true, next.shared_);
   for (std::size_t block = 0; block < blocks_.size(); ++block) {
@@ -124,6 +199,7 @@ void Sums::relayout(const Layout& layout, std::span<const std::size_t> continuat
 }
 
 void Sums::keep_blocks(std::span<const std::size_t> blocks) {
+  settle();
   std::vector<Part> kept;
   for (const std::size_t block : blocks) {
     kept.push_back(has_block(block) ? std::move(blocks_[block]) : Part());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <limits>
 #include <span>
@@ -37,7 +38,7 @@ struct Coefficients {
 class Sums {
  public:
   struct Part {
-    Matrix<double> gram;     ///< the shared part keeps its lower triangle; a block, all its rows
+    Matrix<double> gram;     ///< the shared part keeps its upper triangle; a block, all its rows
     Matrix<double> moments;  ///< a row for each target
 
     [[nodiscard]] bool empty() const { return gram.rows() == 0; }
@@ -48,8 +49,18 @@ class Sums {
   Sums() = default;
   Sums(const Layout& layout, std::size_t targets);
 
-  [[nodiscard]] const Part& shared() const { return shared_; }
-  [[nodiscard]] std::span<const Part> blocks() const { return blocks_; }
+  [[nodiscard]] const Part& shared() const {
+    settle();
+    return shared_;
+  }
+  [[nodiscard]] std::span<const Part> blocks() const {
+    settle();
+    return blocks_;
+  }
+  /// That of the shared part, without touching the rows that wait.
+  [[nodiscard]] double weight() const {
+    return waiting_.count == 0 ? shared_.weight() : waiting_.weight;
+  }
   [[nodiscard]] bool has_block(std::size_t block) const {
     return block < blocks_.size() && !blocks_[block].empty();
   }
@@ -71,14 +82,34 @@ class Sums {
   void keep_blocks(std::span<const std::size_t> blocks);
 
   [[nodiscard]] bool fits(const Layout& layout, std::size_t targets, std::size_t blocks) const;
-  void store(auto& archive) { archive(own_width_, shared_, blocks_); }
+  void store(auto& archive) {
+    settle();
+    archive(own_width_, shared_, blocks_);
+  }
 
  private:
+  /// Wide rows wait to be added to the Gram matrices together, which reads and writes those once.
+  /// The sums come out the same to the bit, whenever that happens.
+  struct Waiting {
+    static constexpr std::size_t capacity = 32;
+    Matrix<double> rows, weighted;
+    std::array<std::size_t, capacity> blocks{};
+    std::size_t count = 0;
+    double weight = 0;  // with all that has been added
+  };
+
   Part& block_at(std::size_t block);
+  /// False, with nothing added, unless nearly all of the row is 0.
+  bool add_if_sparse(Row row, double weight);
+  void settle() const {
+    if (waiting_.count > 0) add_waiting();
+  }
+  void add_waiting() const;
 
   std::size_t own_width_ = 0;
-  Part shared_;
-  std::vector<Part> blocks_;
+  mutable Part shared_;
+  mutable std::vector<Part> blocks_;
+  mutable Waiting waiting_;
 };
 
 }  // namespace tailwise

@@ -120,10 +120,9 @@ class Hearing {
     response.mix.insert(response.mix.end(), left_[band].begin(), left_[band].end());
     PerColumn ridge = Prior(*layout_, square(claim.effect), 0.5).ridge(noise, weight_);
     const auto log_evidence = [&](Coefficients& coefficients) {
-      const Ridge solver(*sums_, ridge);
-      Ridge::Solution solution = solver.solve(response);
-      coefficients = std::move(solution.coefficients);
-      return ((solution.explained / noise) - solver.complexity()) / 2;
+      Ridge solver(*sums_, ridge, response);
+      coefficients = std::move(solver.coefficients);
+      return ((solver.explained / noise) - solver.complexity(ridge)) / 2;
     };
     const double actions = log_evidence(claim.by_actions);
     ridge.own.clear();

@@ -60,6 +60,37 @@ void BatchTable::read(std::size_t index, Features& row) const {
   read_row(batches_[start - starts_.begin()].columns, index - *start, row);
 }
 
+std::optional<Actions> view_actions(std::span<const ArrowBatch> batches, ActionTable& table) {
+  std::size_t count = 0;
+  for (const ArrowBatch& batch : batches) count += batch.rows;
+  if (count == 0 || count > limits::actions) return std::nullopt;
+  const std::span<const ArrowColumn> columns = batches[0].columns;
+  table.reset(count, columns.size());
+  ActionsBuilder ids;
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    const auto for_each_cell = [&](const auto& take) {
+      for (const ArrowBatch& batch : batches) {
+        for (std::size_t row = 0; row < batch.rows; ++row) take(batch.columns[j], row);
+      }
+    };
+    if (columns[j].name() == ActionsBuilder::id_key) {
+      for_each_cell([&](const ArrowColumn& column, std::size_t row) { add_id(column, row, ids); });
+    } else if (columns[j].kind() == ArrowColumn::Kind::text) {
+      std::string_view* texts = table.add_texts(columns[j].name());
+      for_each_cell(
+          [&](const ArrowColumn& column, std::size_t row) { *texts++ = column.text(row); });
+    } else if (columns[j].kind() == ArrowColumn::Kind::number) {
+      double* numbers = table.add_numbers(columns[j].name());
+      for (const ArrowBatch& batch : batches) {
+        batch.columns[j].numbers(0, {std::exchange(numbers, numbers + batch.rows), batch.rows});
+      }
+    } else {
+      return std::nullopt;
+    }
+  }
+  return table.actions(std::move(ids).build_ids());
+}
+
 Actions read_actions(std::vector<ArrowBatch> batches) {
   ActionsBuilder builder;
   std::size_t count = 0;

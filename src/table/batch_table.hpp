@@ -1,9 +1,11 @@
 // The rows of Arrow batches as features: contexts, or actions.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "event/action_table.hpp"
 #include "table/arrow.hpp"
 #include "tailwise/actions.hpp"
 #include "tailwise/table.hpp"
@@ -27,5 +29,7 @@ class BatchTable final : public Table {
 
 /// One action for each row. A column named "id" holds the ids, and the others are features.
 Actions read_actions(std::vector<ArrowBatch> batches);
+/// The same but faster, if all features are numbers or texts. It views the batches and `table`.
+std::optional<Actions> view_actions(std::span<const ArrowBatch> batches, ActionTable& table);
 
 }  // namespace tailwise

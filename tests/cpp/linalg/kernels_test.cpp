@@ -93,18 +93,33 @@ TEST_P(KernelsTest, ScoresDoubles) { check_score(GetParam()->score_double); }
 TEST_P(KernelsTest, ScoresFloats) { check_score(GetParam()->score_float); }
 
 TEST_P(KernelsTest, ScoresOneVectorAgainstEachMatrix) {
-  constexpr std::size_t count = 7;
+  constexpr std::size_t none = std::numeric_limits<std::size_t>::max();
+  const std::vector<std::size_t> numbers = {2, none, 0, 1, 3, 2, 0, 1, 1, 2, 0};
   for (const std::size_t features : {1, 13, 40}) {
-    const auto x = filled<float>(1, features);
-    std::vector<Matrix<float>> matrices(count);
-    std::vector<const float*> pointers;
+    auto x = filled<float>(1, features);
+    std::vector<std::uint32_t> used;
+    for (std::uint32_t j = 0; j < features; ++j) {
+      if (j % 3 == 1) {
+        x[0][j] = 0;
+      } else {
+        used.push_back(j);
+      }
+    }
+    std::vector<Matrix<float>> matrices(4);
+    std::vector<float> all;
     for (auto& matrix : matrices) {
       matrix = filled<float>(features, head_count + features, true);
-      pointers.push_back(matrix[0]);
+      all.insert(all.end(), matrix.flat().begin(), matrix.flat().end());
     }
-    Matrix<float> scores(head_count + 1, count);
-    GetParam()->score_each(task_for(x, matrices[0], true, scores), pointers.data());
-    for (std::size_t k = 0; k < count; ++k) expect_scores(x[0], matrices[k], scores, k);
+    Matrix<float> scores(head_count + 1, numbers.size());
+    ScoreTask<float> task = task_for(x, matrices[0], true, scores);
+    task.matrix = all.data();
+    task.features = used.size();
+    GetParam()->score_each(
+        task, {.numbers = numbers.data(), .count = 4, .size = all.size() / 4, .used = used.data()});
+    for (std::size_t k = 0; k < numbers.size(); ++k) {
+      expect_scores(x[0], matrices[numbers[k] < 3 ? numbers[k] + 1 : 0], scores, k);
+    }
   }
 }
 
@@ -193,7 +208,7 @@ TEST_P(KernelsTest, ExponentiatesDoubles) {
 }
 
 TEST_P(KernelsTest, StandardizesAndNoticesUnusualValues) {
-  constexpr std::size_t count = 3;
+  constexpr std::size_t count = 11;
   for (const std::size_t features : {1, 3, 8, 19}) {
     auto settings = filled<double>(4, features);
     std::fill_n(settings[2], features, -0.3);
@@ -227,60 +242,84 @@ TEST_P(KernelsTest, StandardizesAndNoticesUnusualValues) {
 TEST_P(KernelsTest, AddsOuterProducts) {
   constexpr std::size_t size = 19;
   const auto vectors = filled<double>(2, size);
-  for (const bool lower : {false, true}) {
-    const auto before = filled<double>(size, size);
-    auto sums = before;
-    GetParam()->add_outer(sums[0], sums.stride(), 0.7, vectors[0], size, vectors[1], size, lower);
-    for (std::size_t i = 0; i < size; ++i) {
-      for (std::size_t j = 0; j < (lower ? i + 1 : size); ++j) {
-        EXPECT_NEAR(sums[i][j], before[i][j] + (0.7 * vectors[0][i] * vectors[1][j]), 1e-15);
-      }
+  const auto before = filled<double>(size, size);
+  auto sums = before;
+  GetParam()->add_outer(sums[0], sums.stride(), 0.7, vectors[0], size, vectors[1], size);
+  for (std::size_t i = 0; i < size; ++i) {
+    for (std::size_t j = 0; j < size; ++j) {
+      EXPECT_NEAR(sums[i][j], before[i][j] + (0.7 * vectors[0][i] * vectors[1][j]), 1e-15);
     }
   }
 }
 
-TEST_P(KernelsTest, SkipsZerosOfWideRowsWithoutChangingABit) {
-  constexpr std::size_t size = 531;  // more than one tile
-  auto vectors = filled<double>(2, size);
-  for (std::size_t j = 0; j < size; ++j) {
-    if (j % 5 != 0) vectors[0][j] = 0;
-    if (j % 23 != 1) vectors[1][j] = 0;
-  }
-  for (const bool lower : {false, true}) {
-    auto sums = filled<double>(size, size);
-    auto by_row = sums;
-    GetParam()->add_outer(sums[0], sums.stride(), 0.7, vectors[0], size, vectors[1], size, lower);
-    for (std::size_t i = 0; i < size; ++i) {
-      GetParam()->add_outer(by_row[i], sums.stride(), 0.7, vectors[0] + i, 1, vectors[1], size,
-                            false);
-      EXPECT_TRUE(std::equal(sums[i], sums[i] + (lower ? i + 1 : size), by_row[i])) << i;
-    }
-  }
-}
-
-TEST_P(KernelsTest, AddsAProductAsItsOuterProducts) {
-  constexpr std::size_t size = 19;
+TEST_P(KernelsTest, AddsAProductAlikeHoweverItsDepthIsDivided) {
+  constexpr std::size_t size = 35;
   const auto left = filled<double>(size, size);
   auto right = filled<double>(size, size);
   for (std::size_t k = 0; k < size; ++k) std::fill(right[k] + k + 1, right[k] + right.stride(), 0);
   for (std::size_t rows = 1; rows <= ProductTask::most_rows; ++rows) {
-    auto sums = filled<double>(rows, size);
-    auto in_turn = sums;
-    GetParam()->add_product({.sums = sums[0],
-                             .stride = sums.stride(),
-                             .rows = rows,
-                             .columns = size,
-                             .depth = size,
-                             .weight = -1,
-                             .left = left[0],
-                             .row_step = 1,
-                             .depth_step = left.stride(),
-                             .right = right[0],
-                             .triangular = rows % 2 == 0});
-    for (std::size_t k = 0; k < size; ++k) {
-      GetParam()->add_outer(in_turn[0], sums.stride(), -1, left[k], rows, right[k], size, false);
+    const auto before = filled<double>(rows, size);
+    const auto add = [&](Matrix<double>& sums, std::size_t first, std::size_t depth) {
+      GetParam()->add_product({.sums = sums[0],
+                               .stride = sums.step(),
+                               .rows = rows,
+                               .columns = size,
+                               .depth = depth,
+                               .left = left[first],
+                               .row_step = 1,
+                               .depth_step = left.step(),
+                               .right = right[first],
+                               .right_stride = right.step(),
+                               .subtract = rows > 4,
+                               .triangular = depth > 1 && rows % 2 == 0});
+    };
+    auto at_once = before;
+    auto in_turn = before;
+    add(at_once, 0, size);
+    for (std::size_t k = 0; k < size; ++k) add(in_turn, k, 1);
+    EXPECT_TRUE(std::ranges::equal(at_once.flat(), in_turn.flat())) << rows;
+    for (std::size_t at = 0; at < rows * size; ++at) {
+      double product = 0;
+      for (std::size_t k = 0; k < size; ++k) product += left[k][at / size] * right[k][at % size];
+      EXPECT_NEAR(at_once[at / size][at % size] - before[at / size][at % size],
+                  rows > 4 ? -product : product, 1e-13);
     }
-    EXPECT_TRUE(std::ranges::equal(sums.flat(), in_turn.flat())) << rows;
+  }
+}
+
+TEST_P(KernelsTest, FactorsABlockAndSolvesWithIt) {
+  for (std::size_t size = 1; size <= ProductTask::most_rows; ++size) {
+    auto upper = filled<double>(size, size);
+    Matrix<double> square(size, size);
+    for (std::size_t k = 0; k < size; ++k) {
+      std::fill_n(upper[k], k, 0);
+      upper[k][k] += 3;
+      GetParam()->add_outer(square[0], square.stride(), 1, upper[k], size, upper[k], size);
+    }
+    auto factor = square;
+    std::vector<double> inverses(size);
+    ASSERT_TRUE(GetParam()->factor_block(factor[0], factor.stride(), size, inverses.data()));
+    // inverse(U') U'U is U.
+    GetParam()->add_product({.sums = square[0],
+                             .stride = square.step(),
+                             .rows = size,
+                             .columns = size,
+                             .depth = 0,
+                             .left = factor[0],
+                             .row_step = 1,
+                             .depth_step = factor.step(),
+                             .right = square[0],
+                             .right_stride = square.step(),
+                             .subtract = true,
+                             .scales = inverses.data()});
+    for (std::size_t i = 0; i < size; ++i) {
+      for (std::size_t j = 0; j < size; ++j) {
+        EXPECT_NEAR(j < i ? 0 : factor[i][j], upper[i][j], 1e-14);
+        EXPECT_NEAR(square[i][j], upper[i][j], 1e-14);
+      }
+    }
+    factor[size - 1][size - 1] = -1;
+    EXPECT_FALSE(GetParam()->factor_block(factor[0], factor.stride(), size, inverses.data()));
   }
 }
 
@@ -290,15 +329,13 @@ TEST_P(KernelsTest, ElementwiseKernels) {
   for (float& value : input.flat()) value *= 70 * value * value;
   auto exps = input;
   auto logs = input;
-  auto sums = input;
   GetParam()->exp(exps[0], size);
   GetParam()->signed_log(logs[0], size);
-  GetParam()->add_scaled(sums[0], 2, input[0], size);
+
   for (std::size_t j = 0; j < size; ++j) {
     const double x = input[0][j];
     EXPECT_NEAR(exps[0][j] / std::exp(x), 1, 1e-5);
     EXPECT_NEAR(logs[0][j], std::copysign(std::log1p(std::abs(x)), x), 2e-6);
-    EXPECT_FLOAT_EQ(sums[0][j], 3 * input[0][j]);
   }
 }
 

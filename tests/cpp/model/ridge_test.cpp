@@ -7,6 +7,7 @@
 #include <Eigen/Core>
 #include <vector>
 
+#include "base/archive.hpp"
 #include "base/random.hpp"
 
 namespace tailwise {
@@ -18,19 +19,30 @@ Encoder numbers(const std::vector<std::string>& names) {
   return {columns, {}};
 }
 
+std::vector<std::string> letters(char first, Eigen::Index count) {
+  std::vector<std::string> names;
+  for (Eigen::Index j = 0; j < count; ++j) names.emplace_back(1, static_cast<char>(first + j));
+  return names;
+}
+
+// With `sparse`, every other row is nearly all zeros.
 struct Problem {
-  static constexpr Eigen::Index rows = 200, ids = 4, own = 3, shared = 12;
-  Layout layout{numbers({"a", "b"}), numbers({"x", "y", "z"})};
+  static constexpr Eigen::Index rows = 200, ids = 4;
+  Eigen::Index own, shared = 4 * own;
+  Layout layout{numbers(letters('a', own - 1)), numbers({"x", "y", "z"})};
   Sums sums{layout, 1};
   Eigen::MatrixXd dense = Eigen::MatrixXd::Zero(rows, shared + (ids * own));
   Eigen::VectorXd weights{rows}, targets{rows};
 
-  Problem() {
+  explicit Problem(Eigen::Index own_width = 3, bool sparse = false, Eigen::Index read_every = rows)
+      : own(own_width) {
     Random random(1);
     const auto draw = [&] { return static_cast<float>(random.uniform() - 0.3); };
     Matrix<double> row(1, layout.width());
     for (Eigen::Index i = 0; i < rows; ++i) {
-      const std::array context{1.0F, draw(), draw()};
+      std::vector context(own, 1.0F);
+      for (Eigen::Index j = 1; j < own; ++j)
+        context[j] = sparse && i % 2 == 0 && j != i % own ? 0 : draw();
       const std::array action{1.0F, draw(), draw(), draw()};
       layout.expand(context.data(), action.data(), row[0]);
       const Eigen::Index id = i % (ids + 1);  // the last stands for a row without one
@@ -40,6 +52,10 @@ struct Problem {
                       .block = id < ids ? static_cast<std::size_t>(id) : no_block};
       sums.add_regressors(added, weights[i]);
       sums.add_targets(added, weights[i], {&targets[i], 1});
+      if (i % read_every == 0) {
+        const double unsettled = sums.weight();
+        EXPECT_EQ(sums.shared().weight(), unsettled);
+      }
       for (Eigen::Index j = 0; j < shared; ++j) dense(i, j) = row[0][j];
       for (Eigen::Index j = 0; id < ids && j < own; ++j)
         dense(i, shared + (id * own) + j) = row[0][j];
@@ -50,10 +66,9 @@ struct Problem {
 // The matrices are well conditioned, so the two differ by rounding alone.
 constexpr double tolerance = 1e-10;
 
-TEST(RidgeTest, EqualsTheDenseSolution) {
-  const Problem problem;
+void expect_dense_solution(const Problem& problem) {
   Eigen::VectorXd ridge = Eigen::VectorXd::Constant(problem.dense.cols(), 2);
-  ridge.head(Problem::shared).setConstant(0.5);
+  ridge.head(problem.shared).setConstant(0.5);
   const Eigen::MatrixXd weighted = problem.weights.asDiagonal() * problem.dense;
   Eigen::MatrixXd precision = weighted.transpose().lazyProduct(problem.dense);
   precision.diagonal() += ridge;
@@ -62,32 +77,50 @@ TEST(RidgeTest, EqualsTheDenseSolution) {
       weighted.transpose().lazyProduct((problem.targets.array() - 0.1).matrix());
   const Eigen::VectorXd wanted = factor.solve(moment);
 
-  const Ridge solver(problem.sums, {.shared = std::vector(Problem::shared, 0.5),
-                                    .own = std::vector(Problem::own, 2.0)});
-  const auto [coefficients, explained] = solver.solve({.offset = 0.1});
+  const PerColumn ridges{.shared = std::vector(problem.shared, 0.5),
+                         .own = std::vector(problem.own, 2.0)};
+  const Ridge solver(problem.sums, ridges, {.offset = 0.1});
+  const Coefficients& coefficients = solver.coefficients;
   std::vector<double> found = coefficients.shared;
   for (const auto& own : coefficients.own) found.insert(found.end(), own.begin(), own.end());
   ASSERT_EQ(std::ssize(found), wanted.size());
   for (Eigen::Index j = 0; j < wanted.size(); ++j) EXPECT_NEAR(found[j], wanted[j], tolerance);
-  EXPECT_NEAR(explained, moment.dot(wanted), tolerance);
-  EXPECT_NEAR(solver.complexity(),
+  EXPECT_NEAR(solver.explained, moment.dot(wanted), tolerance);
+  EXPECT_NEAR(solver.complexity(ridges),
               (2 * factor.matrixLLT().diagonal().array().log().sum()) - ridge.array().log().sum(),
               tolerance);
 
-  const Matrix<double> covariance = solver.shared().inverse();
-  for (Eigen::Index j = 0; j < Problem::shared; ++j) {
+  const Matrix<double> root = solver.shared.inverse_root(2);
+  Matrix<double> covariance(root.rows(), root.rows());
+  add_upper(covariance, {.left = root, .right = root, .depth = root.rows(), .triangular = true});
+  for (Eigen::Index j = 0; j < problem.shared; ++j) {
     const Eigen::VectorXd column = factor.solve(Eigen::VectorXd::Unit(wanted.size(), j).eval());
-    for (Eigen::Index i = j; i < Problem::shared; ++i)
-      EXPECT_NEAR(covariance[i][j], column[i], tolerance);
+    for (Eigen::Index i = 0; i <= j; ++i) EXPECT_NEAR(covariance[i][j], 4 * column[i], tolerance);
   }
+}
+
+TEST(RidgeTest, EqualsTheDenseSolution) {
+  for (const Eigen::Index own : {1, 3, 8, 19}) expect_dense_solution(Problem(own));
+  expect_dense_solution(Problem(19, true));
+}
+
+TEST(RidgeTest, ReadingTheSumsChangesNoBitOfThem) {
+  const auto bytes = [](const Problem& problem) {
+    Writer writer;
+    writer(problem.sums);
+    return writer.bytes();
+  };
+  for (const bool sparse : {false, true})
+    EXPECT_EQ(bytes(Problem(19, sparse)), bytes(Problem(19, sparse, 7)));
 }
 
 TEST(RidgeTest, NewColumnsLeaveTheOldOnesAsTheyWere) {
   Problem problem;
   const auto solve = [&](const Layout& layout) {
-    return Ridge(problem.sums, {.shared = std::vector(layout.width(), 1.0),
-                                .own = std::vector(layout.context_width(), 1.0)})
-        .solve({})
+    return Ridge(problem.sums,
+                 {.shared = std::vector(layout.width(), 1.0),
+                  .own = std::vector(layout.context_width(), 1.0)},
+                 {})
         .coefficients;
   };
   const Coefficients before = solve(problem.layout);

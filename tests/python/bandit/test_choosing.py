@@ -163,3 +163,31 @@ def test_copies_and_forks_repeat_the_draws_only_with_a_seed(seed):
 def test_a_bad_option_is_named(options):
     with pytest.raises(tw.InputError, match=next(iter(options))):
         tw.Bandit(**options)
+
+
+def test_a_table_long_enough_for_several_threads_gives_the_decisions_of_single_calls():
+    contexts = np.random.default_rng(0).normal(size=(3000, 3))
+    ids, bandit = list("abcde"), tw.Bandit(seed=0, holdout=0.2)
+    first = bandit.choose_many(ids, contexts[:200])
+    bandit.learn_many(first, [contexts[t, d.index % 3] for t, d in enumerate(first)])
+    twin = tw.from_bytes(bandit.to_bytes())
+
+    broken = contexts.copy()
+    broken[[1400, 2900], 1] = np.inf
+    with pytest.raises(tw.InputError, match="row 1400"):
+        bandit.choose_many(ids, broken)
+
+    def facts(decision):
+        return decision.id, decision.index, decision.holdout, decision.probabilities.tolist()
+
+    singles = [facts(twin.choose(ids, context)) for context in contexts]
+    assert list(map(facts, bandit.choose_many(ids, contexts))) == singles
+    assert bandit.to_bytes() == twin.to_bytes()
+
+
+def test_too_many_probabilities_for_one_call_are_refused():
+    ids = list(range(20_000))
+    with pytest.raises(tw.InputError, match=r"limit of 250000000 probabilities.*smaller k"):
+        tw.Bandit().rank(ids)
+    with pytest.raises(tw.InputError, match="Divide the table"):
+        tw.Bandit().choose_many(ids, np.zeros((20_000, 1)))

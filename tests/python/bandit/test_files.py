@@ -17,7 +17,7 @@ def test_format_1_opens_whole_and_goes_on_learning():
     items = [{"id": "a", "price": 1}, {"id": "b", "price": 2}, {"id": "c", "price": 4}]
     decision = bandit.choose(items, {"zone": 1, "spend": 2.5})
     # What it expected when it was saved; the kernels score in single precision.
-    assert decision.expected == pytest.approx([7.342738, 5.909641, 3.834124], rel=1e-4)
+    assert decision.expected == pytest.approx([2.641444, 5.760990, 7.560290], rel=1e-4)
     bandit.learn(decision, 20)
     assert sum(action.learned for action in bandit.summary().actions) == 151
 

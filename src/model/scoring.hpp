@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "model/scorer.hpp"
+
+namespace tailwise {
+
+/// Takes one offer after another through a Scorer, and keeps the space that this needs: `begin`,
+/// then `add_actions` until it has covered all that have features, then `finish`.
+class Scoring {
+ public:
+  /// `scorer` and `context` must last until `finish`.
+  void begin(const Scorer& scorer, const Layout& layout, const float* context, std::size_t count);
+  /// `upcoming` is the input of the next call, if it is one block of doubles.
+  void add_actions(const Matrix<float>& encoded, std::size_t first,
+                   const double* upcoming = nullptr);
+  /// `blocks` is empty for actions without ids.
+  void finish(std::span<const std::size_t> blocks, Scores& scores);
+
+ private:
+  void fold(const Layout& layout);
+  void add_blocks(std::span<const std::size_t> blocks);
+
+  const Scorer* scorer_ = nullptr;
+  const float* context_ = nullptr;
+  const Matrix<float>* for_actions_ = nullptr;  // null if no action feature has a column
+  std::vector<std::uint32_t> used_;             // where the context is not 0
+  std::size_t used_count_ = 0;
+  Matrix<float> folded_, heads_, own_heads_;
+};
+
+}  // namespace tailwise
