@@ -27,19 +27,40 @@ PaddedRows Ellipsoid::rows() const {
           .triangular = true};
 }
 
-void Ellipsoid::score(std::span<const double> vectors, Matrix<double>& scores) const {
+ScoreTask<double> Ellipsoid::task_for(std::span<const double> vectors,
+                                      Matrix<double>& scores) const {
   const std::size_t count = vectors.size() / dimension();
   scores.reshape(head_count + 1, count);
-  kernels_->score_double({.rows = vectors.data(),
-                          .row_count = count,
-                          .row_stride = dimension(),
-                          .features = dimension(),
-                          .matrix = matrix_[0],
-                          .matrix_stride = matrix_.stride(),
-                          .factor_columns = dimension(),
-                          .triangular = true,
-                          .scores = scores[0],
-                          .score_stride = scores.stride()});
+  return {.rows = vectors.data(),
+          .row_count = count,
+          .row_stride = dimension(),
+          .features = dimension(),
+          .matrix = matrix_[0],
+          .matrix_stride = matrix_.stride(),
+          .factor_columns = dimension(),
+          .triangular = true,
+          .scores = scores[0],
+          .score_stride = scores.stride()};
+}
+
+void Ellipsoid::score(std::span<const double> vectors, Matrix<double>& scores) const {
+  kernels_->score_double(task_for(vectors, scores));
+}
+
+void Ellipsoid::predict(std::span<const double> vectors, Matrix<double>& scores,
+                        double* squared_lengths) const {
+  constexpr std::size_t block = 16;
+  ScoreTask<double> task = task_for(vectors, scores);
+  const std::size_t count = task.row_count;
+  task.factor_columns = 0;
+  for (std::size_t first = 0; first < count; first += block) {
+    task.rows = &vectors[first * dimension()];
+    task.row_count = std::min(block, count - first);
+    task.scores = scores[0] + first;
+    task.upcoming = first + (2 * block) <= count ? task.rows + (block * dimension()) : nullptr;
+    kernels_->score_double(task);
+    kernels_->squared_lengths(task.rows, task.row_count, dimension(), squared_lengths + first);
+  }
 }
 
 Ellipsoid::Probe Ellipsoid::probe(std::span<const double> x) {

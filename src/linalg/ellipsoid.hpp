@@ -24,6 +24,7 @@ class Ellipsoid {
 
   [[nodiscard]] std::size_t dimension() const { return centre_.size(); }
   [[nodiscard]] std::span<const double> centre() const { return centre_; }
+  [[nodiscard]] const Matrix<double>& scoring_matrix() const { return matrix_; }
   /// `change` gets the centre, as a span that it may write to.
   void move_centre(auto change) {
     change(std::span(centre_));
@@ -33,6 +34,10 @@ class Ellipsoid {
   /// Line 0 of `scores` takes the mean of each row of `vectors`, and line `head_count` its
   /// variance.
   void score(std::span<const double> vectors, Matrix<double>& scores) const;
+  /// The same means to the last bit, without the variances. It also gives each row's squared
+  /// length, while the row is in the cache.
+  void predict(std::span<const double> vectors, Matrix<double>& scores,
+               double* squared_lengths) const;
   Probe probe(std::span<const double> x);
   /// V += weight x x', for the x probed last. Returns inverse(V) x with the new V, which is valid
   /// until the next call.
@@ -55,6 +60,9 @@ class Ellipsoid {
 
  private:
   [[nodiscard]] PaddedRows rows() const;
+  /// Gives `scores` its shape.
+  [[nodiscard]] ScoreTask<double> task_for(std::span<const double> vectors,
+                                           Matrix<double>& scores) const;
 
   const Kernels* kernels_ = &kernels();
   std::vector<double> centre_;

@@ -42,9 +42,9 @@ struct LinearLearner::State {
   DrawStream draws;
   // Scratch space.
   Matrix<double> scores;
-  std::vector<double> gathered, rewards;
+  std::vector<double> gathered, squared_lengths, rewards;
 
-  /// The checked arms, as one row-major matrix.
+  /// The checked and measured arms, as one row-major matrix.
   std::span<const double> arms_of(const Actions& actions) {
     const std::size_t dimension = options.dimension;
     const auto check_width = [&](std::size_t width) {
@@ -63,10 +63,11 @@ struct LinearLearner::State {
       }
       arms = gathered;
     }
-    scores.reshape(1, actions.size());
-    kernels().squared_lengths(arms.data(), actions.size(), dimension, scores[0]);
+    squared_lengths.resize(actions.size());
+    rule->measure(arms, squared_lengths, scores);
     for (std::size_t k = 0; k < actions.size(); ++k) {
-      if (!(scores[0][k] <= longest_square)) refuse_arm(k, arms.subspan(k * dimension, dimension));
+      if (!(squared_lengths[k] <= longest_square))
+        refuse_arm(k, arms.subspan(k * dimension, dimension));
     }
     return arms;
   }
@@ -92,7 +93,6 @@ Decision LinearLearner::decide(const Actions& actions, const Features& context) 
   const std::span<const double> arms = state.arms_of(actions);
   const std::size_t count = actions.size();
   const std::size_t dimension = state.options.dimension;
-  rule.estimator().score(arms, state.scores);
 
   Decision decision;
   const DrawStream::Draw draw = state.draws.next();
@@ -104,9 +104,8 @@ Decision LinearLearner::decide(const Actions& actions, const Features& context) 
   decision.learned = rule.steps();
   decision.probabilities.resize(count);
 
+  decision.index = rule.select(arms, state.squared_lengths, state.scores, draw.random());
   const std::span means(state.scores[0], count);
-  rule.predict(arms, means);
-  decision.index = rule.select(arms, means, {state.scores[head_count], count}, draw.random());
   decision.probabilities[decision.index] = 1;
   decision.action_features.assign(arms.subspan(decision.index * dimension, dimension));
   link_means(state.options.link, means.data(), count);

@@ -47,15 +47,16 @@ class LinTs final : public RidgeRule {
   [[nodiscard]] double theory_radius() const override {
     return noise_scale_ * std::sqrt(9 * d_ * std::log(horizon_ / options_.delta));
   }
-  std::size_t select(std::span<const double> arms, std::span<const double> means,
-                     std::span<double> variances, Random random) override {
+  std::size_t select(std::span<const double> arms, std::span<const double> squared_lengths,
+                     Matrix<double>& scores, Random random) override {
     boost::random::normal_distribution<> normal(0, radius());
     std::ranges::generate(draw_, [&] { return normal(random); });
     estimator_.colour(draw_.data(), draw_.data());
-    for (std::size_t k = 0; k < means.size(); ++k) {
-      variances[k] = means[k] + dot(draw_, &arms[k * draw_.size()]);
+    const std::span drawn(scores[1], squared_lengths.size());
+    for (std::size_t k = 0; k < drawn.size(); ++k) {
+      drawn[k] = scores[0][k] + dot(draw_, &arms[k * draw_.size()]);
     }
-    return argmax(variances);
+    return argmax(drawn);
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "tailwise/limits.hpp"
@@ -32,13 +33,34 @@ Rule::Rule(const LinearOptions& options, Estimate estimate, double pulls)
                  estimate == Estimate::bounded ? std::optional(options.norm_bound) : std::nullopt),
       pulls_(checked_pulls(options.pulls ? static_cast<double>(*options.pulls) : pulls)) {}
 
-std::size_t Rule::select(std::span<const double> /*arms*/, std::span<const double> means,
-                         std::span<double> variances, Random /*random*/) {
-  const double radius = radius_;
-  for (std::size_t k = 0; k < means.size(); ++k) {
-    variances[k] = means[k] + (radius * std::sqrt(variances[k]));
+void Rule::measure(std::span<const double> arms, std::span<double> squared_lengths,
+                   Matrix<double>& scores) const {
+  const std::size_t count = squared_lengths.size();
+  if (Shortlist::pays(count, options_.dimension)) {
+    estimator_.predict(arms, scores, squared_lengths.data());
+  } else {
+    kernels().squared_lengths(arms.data(), count, options_.dimension, squared_lengths.data());
+    estimator_.score(arms, scores);
   }
-  return argmax(variances);
+}
+
+std::size_t Rule::select(std::span<const double> arms, std::span<const double> squared_lengths,
+                         Matrix<double>& scores, Random /*random*/) {
+  const std::size_t count = squared_lengths.size();
+  const std::span means(scores[0], count);
+  predict(arms, means);
+  const Arms offer{
+      .matrix = arms, .squared_lengths = squared_lengths, .means = means, .radius = radius_};
+  if (Shortlist::pays(count, options_.dimension)) return shortlist_.best(estimator_, steps_, offer);
+  const double* variances = scores[head_count];
+  std::size_t best = 0;
+  double top = std::numeric_limits<double>::lowest();
+  for (std::size_t k = 0; k < count; ++k) {
+    const double score = offer.score(k, std::sqrt(variances[k]));
+    best = score > top ? k : best;
+    top = std::max(top, score);
+  }
+  return best;
 }
 
 void Rule::learn(std::span<const double> arm, std::span<double> rewards) {

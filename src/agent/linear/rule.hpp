@@ -9,6 +9,7 @@
 #include <span>
 #include <variant>
 
+#include "agent/linear/shortlist.hpp"
 #include "base/archive.hpp"
 #include "base/random.hpp"
 #include "model/link.hpp"
@@ -35,12 +36,15 @@ class Rule {
   Rule& operator=(const Rule&) = delete;
   virtual ~Rule() = default;
 
+  /// Gives each arm's squared length, and readies `scores` for `select`. The arms may be unchecked.
+  void measure(std::span<const double> arms, std::span<double> squared_lengths,
+               Matrix<double>& scores) const;
+  /// The arm with the highest mean + radius * width, the first of them on a tie. Line 0 of `scores`
+  /// is left with the means.
+  virtual std::size_t select(std::span<const double> arms, std::span<const double> squared_lengths,
+                             Matrix<double>& scores, Random random);
   /// `means` holds each arm's product with the estimate, which a rule may replace.
   virtual void predict(std::span<const double> /*arms*/, std::span<double> /*means*/) {}
-  /// The arm with the highest mean + radius * sqrt(variance), the first of them on a tie. It may
-  /// overwrite the variances.
-  virtual std::size_t select(std::span<const double> arms, std::span<const double> means,
-                             std::span<double> variances, Random random);
   /// It may reorder the rewards.
   void learn(std::span<const double> arm, std::span<double> rewards);
   void store(Archive archive);
@@ -82,6 +86,7 @@ class Rule {
   std::size_t pulls_;
   std::uint64_t steps_ = 0;
   double radius_ = 0;
+  Shortlist shortlist_{options_.ridge};
 };
 
 /// The middle value, or the mean of the middle two. It reorders the values.

@@ -32,7 +32,7 @@ def test_matches_an_independent_implementations_trace(path):
         np.testing.assert_allclose(agent.theta, step["theta"], rtol=0, atol=1e-9)
 
 
-def play_beside_slow(name, slow_type, steps, **options):
+def play_beside_slow(name, slow_type, steps, counts=(1, 12), **options):
     rng = np.random.default_rng(options["dimension"])
     options = {
         "horizon": 30_000,
@@ -45,7 +45,7 @@ def play_beside_slow(name, slow_type, steps, **options):
     truth = rng.normal(size=slow.d)
     truth /= np.linalg.norm(truth)
     for step in range(steps):
-        arms = rng.normal(size=(rng.integers(1, 12), slow.d))
+        arms = rng.normal(size=(rng.integers(*counts), slow.d))
         arms *= rng.uniform(0.3, 1, (len(arms), 1)) / np.linalg.norm(arms, axis=1, keepdims=True)
         arms *= step != 3  # an arm of zeros teaches nothing, and must break nothing
         assert agent.theory_radius == pytest.approx(slow.theory(), rel=1e-9)
@@ -87,6 +87,13 @@ def test_the_rivals_match_a_slow_version(name, dimension, link, epsilon, radius)
     play_beside_slow(
         name, slow_type, 30, dimension=dimension, link=link, epsilon=epsilon, radius=radius
     )
+
+
+@pytest.mark.parametrize("name", ["CRTM", "BTC", "BMM"])
+def test_large_offers_which_skip_most_widths_match_a_slow_version(name):
+    slow_type = {"CRTM": slow_learners.CRTM, **slow_learners.RIVALS}[name]
+    options = {"dimension": 17, "link": "identity", "epsilon": 1, "radius": 0.8}
+    play_beside_slow(name, slow_type, 25, counts=(50, 150), **options)
 
 
 def test_thompson_sampling_draws_from_the_posterior():
