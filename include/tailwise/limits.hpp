@@ -15,4 +15,7 @@ inline constexpr std::size_t row_bytes = 1U
                                          << 20U;  ///< names and categories of a context or action
 inline constexpr std::size_t nesting = 32;        ///< objects and lists inside each other
 
+inline constexpr std::size_t columns = 20'000;          ///< of a table
+inline constexpr std::size_t event_bytes = 64U << 20U;  ///< of one event in a log of lines
+
 }  // namespace tailwise::limits

@@ -27,6 +27,12 @@ struct LogRow {
   std::shared_ptr<const Actions> actions;
 };
 
+/// What was done on a row, and what came of it.
+struct Outcome {
+  double reward, probability;
+  std::uint32_t index;
+};
+
 enum class Probabilities : std::uint8_t { absent, logged, even_split, estimated };
 
 /// What the first pass found, of the whole source: `Log::split` changes none of it.
@@ -38,6 +44,9 @@ struct LogFacts {
   Probabilities probabilities = Probabilities::logged;
   bool is_table = false;
   bool has_units = false;
+  /// The outcomes are in memory, for several threads at once, and are all that a fixed policy
+  /// needs: each row offers `ids`, and has no unit, weight or other actions' probabilities.
+  bool keeps_outcomes = false;
   std::vector<std::string> context;     ///< a table's context columns
   std::vector<std::string> undeclared;  ///< its other columns, if no context was declared
   std::shared_ptr<const Ids> ids;       ///< what every row offered; null if offers may differ
@@ -48,15 +57,19 @@ struct LogFacts {
 class LogSource {
  public:
   using Visit = std::function<void(LogRow&)>;
+  using VisitOutcomes = std::function<void(std::span<const Outcome>)>;
 
   LogSource() = default;
   LogSource(const LogSource&) = delete;
   LogSource& operator=(const LogSource&) = delete;
   virtual ~LogSource() = default;
 
-  /// Visits the rows from `first` up to `last`. An InputError from `visit` gains the row's place.
+  /// Visits all the rows from `first` up to `last`, on this thread. An InputError from `visit`
+  /// gains the row's place.
   virtual void scan(const ScanOptions& options, std::size_t first, std::size_t last,
                     const Visit& visit) const = 0;
+  /// The same for the outcomes alone, a few at a time.
+  virtual void scan_outcomes(std::size_t first, std::size_t last, const VisitOutcomes& visit) const;
 
   LogFacts facts;
 };
@@ -75,9 +88,12 @@ class Log {
   [[nodiscard]] std::pair<Log, Log> split(double share) const;
   /// The rows from `first` up to `last`.
   [[nodiscard]] Log slice(std::size_t first, std::size_t last) const;
-  /// `visit` gets the rows in order, perhaps on another thread, and must not keep them.
+  /// `visit` gets the rows in order, and must not keep them.
   void scan(const ScanOptions& options, const LogSource::Visit& visit,
             const Progress& progress = {}) const;
+  void scan_outcomes(const LogSource::VisitOutcomes& visit) const {
+    source_->scan_outcomes(first_, last_, visit);
+  }
   /// Refuses a table that has other columns and no declared context.
   void require_context() const;
 
@@ -97,7 +113,7 @@ struct LogOptions {
 /// Reads a log of ours, Vowpal Wabbit text or DSJSON, which it knows by their content.
 Log read_log(const std::filesystem::path& path, const LogOptions& options = {});
 
-/// Appends a line for each decision. All are checked before any is written.
+/// Appends a line for each decision. If one is refused, none is written.
 void write_log(std::span<const Decision* const> decisions, std::span<const double> rewards,
                const std::filesystem::path& path);
 

@@ -141,14 +141,27 @@ nb::object probabilities_of(const Log& log) {
       log, [&](const LogRow& row) { return absent ? std::nan("") : row.decision.probability; });
 }
 
-nb::bytes lines_of(nb::handle decisions, nb::handle rewards) {
+// `compress` is None, or takes and gives bytes.
+void append_log(nb::handle decisions, nb::handle rewards, const std::filesystem::path& path,
+                nb::handle compress) {
   const nb::tuple held(decisions);
   std::vector<const Decision*> records;
   for (const nb::handle decision : held) records.push_back(&record_of(decision));
   Numbers numbers;
   numbers.open_sequence("rewards", rewards);
-  const std::string lines = log_lines(records, numbers.values());
-  return nb::bytes(lines.data(), lines.size());
+  const nb::gil_scoped_release unlocked;
+  if (compress.is_none()) {
+    write_log(records, numbers.values(), path);
+    return;
+  }
+  check_rewards(records, numbers.values());
+  append_file(path, [&](const Append& append) {
+    format_log(records, numbers.values(), [&](std::string_view lines) {
+      const nb::gil_scoped_acquire locked;
+      const auto packed = nb::cast<nb::bytes>(compress(nb::bytes(lines.data(), lines.size())));
+      append({packed.c_str(), packed.size()});
+    });
+  });
 }
 
 void fit(Bandit& bandit, nb::handle log, nb::handle progress) {
@@ -222,10 +235,9 @@ void bind_logs(nb::module_& module) {
              "unit"_a.none());
   module.def("continue_from", &Bandit::continue_from);
   module.attr("most_actions") = limits::actions;
-  module.def("log_lines", lines_of, "decisions"_a.none(), "rewards"_a.none());
-  module.def("append_file", [](const std::filesystem::path& path, const nb::bytes& bytes) {
-    append_file(path, {bytes.c_str(), bytes.size()});
-  });
+  module.def("check_width", check_width);
+  module.def("append_log", append_log, "decisions"_a.none(), "rewards"_a.none(), "path"_a,
+             "compress"_a.none());
 }
 
 }  // namespace tailwise::python

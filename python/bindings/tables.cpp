@@ -59,13 +59,18 @@ std::vector<ArrowBatch> read_batches(nb::handle table) {
   return batches;
 }
 
+std::vector<std::string> texts_of(nb::handle list) {
+  std::vector<std::string> texts;
+  for (const nb::handle text : list) texts.emplace_back(text_of(text));
+  return texts;
+}
+
 class PythonPart final : public TablePart {
  public:
-  explicit PythonPart(nb::handle part) : part_(nb::borrow(part)) {
-    name = text_of(part.attr("name"));
-    separator = text_of(part.attr("separator"));
-    for (const nb::handle column : part.attr("columns")) columns.emplace_back(text_of(column));
-  }
+  explicit PythonPart(nb::handle part)
+      : TablePart(std::string(text_of(part.attr("name"))), texts_of(part.attr("columns")),
+                  std::string(text_of(part.attr("separator")))),
+        part_(nb::borrow(part)) {}
   [[nodiscard]] ArrowStream open(const std::vector<std::size_t>& positions) const override {
     const nb::gil_scoped_acquire locked;
     return open_stream(part_.attr("open")(positions));

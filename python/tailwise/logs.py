@@ -25,13 +25,16 @@ def _files(source: Any) -> list[File] | None:
     return find_files(paths)
 
 
-def table_parts(source: Any) -> Sequence[Part]:
-    """A table in memory, or the files that a path, a glob or a list of them names."""
-    if (files := _files(source)) is None:
-        return [MemoryPart(source)]
+def _file_parts(files: list[File]) -> Sequence[Part]:
     from tailwise._files import file_parts
 
     return file_parts(files)
+
+
+def table_parts(source: Any) -> Sequence[Part]:
+    """A table in memory, or the files that a path, a glob or a list of them names."""
+    files = _files(source)
+    return [MemoryPart(source)] if files is None else _file_parts(files)
 
 
 def read_actions(actions: Any, id_column: str = "id") -> _core.Actions:
@@ -105,9 +108,7 @@ def read_log(
         return _core.read_lines(files, kind, goal, missing_reward, progress)
 
     if files:
-        from tailwise._files import file_parts
-
-        parts: Sequence[Part] = file_parts(files)
+        parts = _file_parts(files)
         items = files[0].path.with_name("item_context.csv")
         if actions is None and items.is_file() and _core.is_open_bandit(parts):
             actions = items
@@ -125,16 +126,19 @@ def read_log(
     )
 
 
+def _gzip(lines: bytes) -> bytes:
+    import gzip
+
+    return gzip.compress(lines, compresslevel=1)
+
+
 def write_log(
     decisions: Iterable[Decision] | Decision, rewards: ArrayLike, path: str | os.PathLike[str]
 ) -> None:
     """Append a line of JSON for each decision, which read_log reads. A .gz path is gzipped."""
+    compress = _gzip if os.fspath(path).lower().endswith(".gz") else None
     if isinstance(decisions, Iterable):
-        lines = _core.log_lines(decisions, rewards)
+        _core.append_log(decisions, rewards, path, compress)
     else:
-        lines = _core.log_lines([decisions], rewards if isinstance(rewards, list) else [rewards])
-    if os.fspath(path).lower().endswith(".gz"):
-        import gzip
-
-        lines = gzip.compress(lines, compresslevel=3)
-    _core.append_file(path, lines)
+        listed = rewards if isinstance(rewards, list) else [rewards]
+        _core.append_log([decisions], listed, path, compress)

@@ -33,6 +33,11 @@ std::string in_quotes(std::string_view text) {
   return join("'", text.substr(0, end), "...'");
 }
 
+void check_reward(double reward) {
+  if (std::isfinite(reward)) return;
+  fail("reward is ", reward, "; it must be a finite number. Skip a decision that has none.");
+}
+
 void check_positive(std::string_view name, double value) {
   if (std::isfinite(value) && value > 0) return;
   fail(name, " is ", value, "; it must be finite and above 0.");

@@ -30,6 +30,7 @@ template <class... Parts>
   throw InputError(join(parts...));
 }
 
+void check_reward(double reward);
 void check_positive(std::string_view name, double value);
 /// Both ends are allowed.
 void check_between(std::string_view name, double value, double low, double high);

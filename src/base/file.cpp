@@ -63,15 +63,19 @@ void replace_file(const fs::path& path, std::string_view bytes) {
   check(folder != nullptr && fsync(fileno(folder.get())) == 0, "cannot write", path);
 }
 
-void append_file(const fs::path& path, std::string_view bytes) {
+void append_file(const fs::path& path, const std::function<void(const Append&)>& produce) {
   const File file(std::fopen(path.c_str(), "ab"));
   check(file != nullptr && flock(fileno(file.get()), LOCK_EX) == 0, "cannot write", path);
   const int descriptor = fileno(file.get());
   const off_t size = lseek(descriptor, 0, SEEK_END);
-  if (write_all(descriptor, std::as_bytes(std::span(bytes)))) return;
-  const std::error_code reason(errno, std::generic_category());
-  std::ignore = ftruncate(descriptor, size);
-  throw fs::filesystem_error("cannot write", path, reason);
+  try {
+    produce([&](std::string_view bytes) {
+      check(write_all(descriptor, std::as_bytes(std::span(bytes))), "cannot write", path);
+    });
+  } catch (...) {
+    std::ignore = ftruncate(descriptor, size);
+    throw;
+  }
 }
 
 void stream_file(const fs::path& path, const std::function<bool(std::string_view)>& visit) {

@@ -14,9 +14,11 @@ namespace tailwise {
 std::string read_file(const std::filesystem::path& path);
 /// Afterwards, even after a crash, the file holds either its old contents or all of `bytes`.
 void replace_file(const std::filesystem::path& path, std::string_view bytes);
-/// Adds `bytes` at the end in one write, so that writers do not interleave. A full disk adds
-/// nothing.
-void append_file(const std::filesystem::path& path, std::string_view bytes);
+using Append = std::function<void(std::string_view)>;
+/// Adds all that `produce` hands to its argument, under a lock, so that writers do not interleave.
+/// If it throws or the disk is full, nothing is added.
+void append_file(const std::filesystem::path& path,
+                 const std::function<void(const Append&)>& produce);
 /// Hands the file to `visit` piece by piece, until that returns false.
 void stream_file(const std::filesystem::path& path,
                  const std::function<bool(std::string_view)>& visit);

@@ -34,17 +34,21 @@ class Spool {
     std::vector<Record> buffer;
     for (std::size_t number = first / chunk; number * chunk < last; ++number) {
       const std::size_t start = number * chunk;
-      const Record* records = open_.data();
+      const std::size_t from = std::max(first, start) - start;
+      const std::size_t to = std::min(last, start + chunk) - start;
+      if (from >= to) continue;
+      const Record* records = nullptr;
       if (number < closed_.size()) {
-        records = closed_[number].data();
+        records = &closed_[number][from];
       } else if (start + chunk < size_) {
-        buffer.resize(chunk);
-        file_->read((number - closed_.size()) * chunk * sizeof(Record),
+        buffer.resize(to - from);
+        file_->read((((number - closed_.size()) * chunk) + from) * sizeof(Record),
                     std::as_writable_bytes(std::span(buffer)));
         records = buffer.data();
+      } else {
+        records = &open_[from];
       }
-      const std::size_t end = std::min(last, start + chunk);
-      for (std::size_t i = std::max(first, start); i < end; ++i) visit(records[i - start]);
+      for (const Record& record : std::span(records, to - from)) visit(record);
     }
   }
 

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "evaluate/partial.hpp"
-#include "table/table_reader.hpp"
 
 namespace tailwise {
 namespace {

@@ -1,15 +1,13 @@
 #include "tailwise/evaluate.hpp"
 
 #include <array>
-#include <deque>
-#include <future>
 #include <memory>
-#include <thread>
 
 #include "base/check.hpp"
-#include "base/hash.hpp"
 #include "base/names.hpp"
+#include "base/pipeline.hpp"
 #include "base/spool.hpp"
+#include "evaluate/forecast.hpp"
 #include "evaluate/partial.hpp"
 #include "evaluate/segments.hpp"
 
@@ -19,35 +17,26 @@ namespace {
 constexpr std::array<std::string_view, 3> method_names = {"snips", "ips", "dr"};
 constexpr std::size_t slice_rows = 500'000;
 
-std::uint64_t unit_of(const LogRow& row) {
-  return row.decision.unit.empty() ? 0 : hash(row.decision.unit);
+// Two models of the reward, each of which has learnt half of the rows.
+std::array<std::unique_ptr<Bandit>, 2> cross_fit(const Log& log, ScanOptions options,
+                                                 const Progress& progress) {
+  BanditOptions settings;
+  settings.seed = 0;
+  settings.goal = log.facts().goal;
+  settings.categorical = options.categorical;
+  std::array models = {std::make_unique<Bandit>(settings), std::make_unique<Bandit>(settings)};
+  options.offers = false;
+  std::size_t number = 0;
+  log.scan(
+      options, [&](LogRow& row) { learn_row(*models[fold_of(row, number++)], row); }, progress);
+  return models;
 }
 
-// Two models of the reward, each of which learns half of the rows and predicts the other half.
-class CrossFit {
- public:
-  CrossFit(const Log& log, const ScanOptions& options, const Progress& progress) {
-    BanditOptions settings;
-    settings.seed = 0;
-    settings.goal = log.facts().goal;
-    settings.categorical = options.categorical;
-    for (auto& model : models_) model = std::make_unique<Bandit>(settings);
-    std::size_t number = 0;
-    log.scan(
-        options, [&](LogRow& row) { learn_row(*models_[fold(row, number++)], row); }, progress);
-  }
-
-  std::vector<double> expected(const LogRow& row, std::size_t number) {
-    return models_[1 - fold(row, number)]->choose(offer_of(row), row.decision.context).expected;
-  }
-
- private:
-  static std::size_t fold(const LogRow& row, std::size_t number) {
-    return (row.decision.unit.empty() ? mix(number + golden_step) : unit_of(row)) & 1U;
-  }
-
-  std::array<std::unique_ptr<Bandit>, 2> models_;
-};
+// Whether the log's kept outcomes are all that is needed.
+bool is_simple(const Log& log, const Policy& policy, const EvaluateOptions& options) {
+  return is_fixed(policy) && (!options.baseline || is_fixed(*options.baseline)) &&
+         !options.segments && options.estimator != Method::dr && log.facts().keeps_outcomes;
+}
 
 // Turns a log's rows into terms.
 class Terms {
@@ -60,16 +49,20 @@ class Terms {
            R"("uniform" if every action had the same chance, or "estimate" to estimate them.)");
     }
     if (options.baseline) baseline_.emplace(*options.baseline, log, false);
-    scan_.features = options.segments || options.estimator == Method::dr;
+    scan_.offers = options.estimator == Method::dr;
+    scan_.features = options.segments || scan_.offers;
     for (const Bandit* bandit : {baseline_ ? baseline_->bandit() : nullptr, policy_.bandit()}) {
       if (bandit == nullptr) continue;
       const ScanOptions its = bandit->scan_options();
-      scan_.features = true;
+      scan_.features = scan_.offers = true;
       scan_.known.insert(scan_.known.begin(), its.known.begin(), its.known.end());
       scan_.categorical.insert(scan_.categorical.end(), its.categorical.begin(),
                                its.categorical.end());
     }
-    if (options.estimator == Method::dr) model_.emplace(log, scan_, progress_);
+    if (options.estimator == Method::dr) folds_ = cross_fit(log, scan_, progress_);
+    models_ = {.policies = {learns ? nullptr : policy_.bandit(),
+                            baseline_ ? baseline_->bandit() : nullptr},
+               .folds = {folds_[0].get(), folds_[1].get()}};
   }
 
   [[nodiscard]] const ScanOptions& scan_options() const { return scan_; }
@@ -77,27 +70,49 @@ class Terms {
   // Each row's term is written to `place()`, and then the row is visited.
   void for_each(const auto& place, const auto& visit) {
     std::size_t number = 0;
-    std::vector<double> expected;
-    const auto visit_row = [&](LogRow& row) {
-      if (model_) expected = model_->expected(row, number);
-      const double predicted = model_ ? expected[row.decision.index] : 0;
+    const auto visit_row = [&](LogRow& row, const Forecast& forecast) {
+      const std::span<const double> expected = forecast.expected;
+      const double predicted = expected.empty() ? 0 : expected[row.decision.index];
       Term& term = place();
       term.reward = row.reward;
       term.residual = row.reward - predicted;
       term.weight = row.weight;
       term.unit = unit_of(row);
-      policy_.play(row, number, expected, term.plays[0]);
+      policy_.play(row, number, forecast.chances[0], expected, term.plays[0]);
       if (baseline_) {
-        baseline_->play(row, number, expected, term.plays[1]);
+        baseline_->play(row, number, forecast.chances[1], expected, term.plays[1]);
       } else {
         term.plays[1] = {.direct = predicted};
       }
       ++number;
       visit(row);
     };
-    log_->scan(scan_, visit_row, progress_);
+    if (models_.policies[0] != nullptr || models_.policies[1] != nullptr || folds_[0]) {
+      scan_forecasts(*log_, scan_, models_, visit_row, progress_);
+    } else {
+      const Forecast none;
+      log_->scan(scan_, [&](LogRow& row) { visit_row(row, none); }, progress_);
+    }
     policy_.finish();
     if (baseline_) baseline_->finish();
+  }
+
+  // The same, and faster, for what `is_simple`. It leaves the rest of a new term as it is.
+  void for_each_outcome(const auto& place, const auto& visit) {
+    Term first;
+    log_->slice(0, 1).scan(scan_, [&](LogRow& row) {
+      policy_.play(row, 0, {}, {}, first.plays[0]);
+      if (baseline_) baseline_->play(row, 0, {}, {}, first.plays[1]);
+    });
+    log_->scan_outcomes([&](std::span<const Outcome> outcomes) {
+      for (const Outcome& outcome : outcomes) {
+        Term& term = place();
+        term.reward = term.residual = outcome.reward;
+        policy_.play_again(outcome.index, outcome.probability, term.plays[0]);
+        if (baseline_) baseline_->play_again(outcome.index, outcome.probability, term.plays[1]);
+        visit();
+      }
+    });
   }
 
  private:
@@ -105,7 +120,8 @@ class Terms {
   Progress progress_;
   Player policy_;
   std::optional<Player> baseline_;
-  std::optional<CrossFit> model_;
+  std::array<std::unique_ptr<Bandit>, 2> folds_;
+  FixedModels models_;
   ScanOptions scan_;
 };
 
@@ -125,31 +141,25 @@ struct KeptTerm {
 PartialEvaluation tally_slices(const Log& log, const Policy& policy, EvaluateOptions options,
                                const Totals* whole) {
   const Progress progress = std::exchange(options.progress, nullptr);
-  const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
-  PartialEvaluation merged;
-  std::deque<std::future<PartialEvaluation>> running;
-  for (std::size_t first = 0; first < log.size() || !running.empty();) {
-    for (; first < log.size() && running.size() < cores; first += slice_rows) {
-      running.push_back(std::async(std::launch::async, [&, first] {
-        return evaluate_part(log.slice(first, std::min(first + slice_rows, log.size())), policy,
-                             options, whole);
-      }));
-    }
-    merged.merge(running.front().get());
-    running.pop_front();
-    if (progress) progress(merged.totals.rows);
-  }
-  return merged;
-}
-
-// Whether the log's kept outcomes are all that is needed.
-bool is_simple(const Log& log, const Policy& policy, const EvaluateOptions& options) {
-  const auto is_fixed = [](const Policy& each) {
-    return std::holds_alternative<Always>(each) || std::holds_alternative<Uniform>(each);
+  struct Slice {
+    std::size_t first = 0;
+    PartialEvaluation tally;
   };
-  const LogFacts& facts = log.facts();
-  return is_fixed(policy) && (!options.baseline || is_fixed(*options.baseline)) &&
-         !options.segments && options.estimator != Method::dr && facts.is_table && !facts.has_units;
+  const auto tally = [&](Slice& slice) {
+    const Log part = log.slice(slice.first, std::min(slice.first + slice_rows, log.size()));
+    slice.tally = evaluate_part(part, policy, options, whole);
+  };
+  PartialEvaluation merged;
+  Pipeline<Slice> slices(tally, [&](const Slice& slice) {
+    merged.merge(slice.tally);
+    if (progress) progress(merged.totals.rows);
+  });
+  for (std::size_t first = 0; first < log.size(); first += slice_rows) {
+    slices.open().first = first;
+    slices.send();
+  }
+  slices.finish();
+  return merged;
 }
 
 Evaluation run(const Log& log, const Policy& policy, const EvaluateOptions& options, bool learns) {
@@ -237,14 +247,20 @@ PartialEvaluation evaluate_part(const Log& part, const Policy& policy,
   std::vector<Term> batch(256);
   std::size_t count = 0;
   const auto add_batch = [&] {
-    const auto terms = std::span(batch).first(std::exchange(count, 0));
-    result.totals.add(terms);
-    if (whole != nullptr) result.influences.add(terms);
+    const auto filled = std::span(batch).first(std::exchange(count, 0));
+    result.totals.add(filled);
+    if (whole != nullptr) result.influences.add(filled);
   };
-  const auto advance = [&](const LogRow&) {
+  const auto advance = [&](const auto&... /*row*/) {
     if (++count == batch.size()) add_batch();
   };
-  Terms(part, policy, options, false).for_each([&]() -> Term& { return batch[count]; }, advance);
+  const auto place = [&]() -> Term& { return batch[count]; };
+  Terms terms(part, policy, options, false);
+  if (is_simple(part, policy, options)) {
+    terms.for_each_outcome(place, advance);
+  } else {
+    terms.for_each(place, advance);
+  }
   add_batch();
   result.influences.close_units();
   return result;

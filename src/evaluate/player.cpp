@@ -6,6 +6,7 @@
 
 #include "base/check.hpp"
 #include "base/hash.hpp"
+#include "evaluate/forecast.hpp"
 #include "table/table_reader.hpp"
 
 namespace tailwise {
@@ -37,18 +38,8 @@ void for_each_offered(const LogRow& row, const auto& visit) {
 
 }  // namespace
 
-const Actions& offer_of(const LogRow& row) {
-  if (row.actions) return *row.actions;
-  fail("the log has the features of the chosen action only, and a model needs those of all. ",
-       "Pass keep_actions=True to choose when you write the log.");
-}
-
-std::unique_ptr<Bandit> copy_of(const Bandit& bandit) {
-  return std::unique_ptr<Bandit>(static_cast<Bandit*>(deserialize(bandit.serialize()).release()));
-}
-
 Player::Player(const Policy& policy, const Log& log, bool learns)
-    : policy_(&policy), learns_(learns) {
+    : policy_(&policy), learns_(learns), is_fixed_(is_fixed(policy)) {
   if (const auto* bandit = std::get_if<std::reference_wrapper<const Bandit>>(&policy)) {
     bandit_ = copy_of(*bandit);
     check_same_goal(*bandit_, log);
@@ -77,20 +68,24 @@ Player::Player(const Policy& policy, const Log& log, bool learns)
 }
 
 void Player::locate(const LogRow& row) {
-  if (located_ && located_ == row.decision.ids) return;
+  if (has_located(row)) return;
   located_ = row.decision.ids;
   positions_.assign(column_of_.size(), std::nullopt);
-  indicator_.assign(row.choices, 0);
   for_each_offered(row, [&](std::uint64_t key, std::size_t position) {
     if (const auto found = column_of_.find(key); found != column_of_.end()) {
       positions_[found->second] = position;
-      indicator_[position] = 1;
     }
   });
+  const bool uniform = std::holds_alternative<Uniform>(*policy_);
+  chances_.assign(row.choices, uniform ? 1 / static_cast<double>(row.choices) : 0);
+  if (std::holds_alternative<Always>(*policy_)) {
+    if (positions_[0]) chances_[*positions_[0]] = 1;
+    outside_ = positions_[0] ? 0 : 1;
+  }
 }
 
 // What goes to an action that other rows offer is spread over this row's; an unknown one's is not.
-double Player::choose_from_table(const ProbabilityTable& table, std::size_t number) {
+void Player::choose_from_table(const ProbabilityTable& table, std::size_t number) {
   double inside = 0;
   double unknown = 0;
   for (std::size_t column = 0; column < positions_.size(); ++column) {
@@ -98,45 +93,42 @@ double Player::choose_from_table(const ProbabilityTable& table, std::size_t numb
     if (positions_[column]) inside += chances_[*positions_[column]] = chance;
     if (!ever_offered_[column]) unknown += chance;
   }
-  if (inside == 0) return 1;
+  outside_ = inside == 0 ? 1 : unknown / (inside + unknown);
+  if (inside == 0) return;
   for (double& chance : chances_) chance /= inside + unknown;
-  return unknown / (inside + unknown);
 }
 
-double Player::choose(const LogRow& row, std::size_t number) {
+void Player::choose(const LogRow& row, std::size_t number) {
   if (bandit_) {
     chances_ = bandit_->probabilities(offer_of(row), row.decision.context);
-    return 0;
+    return;
   }
-  const bool uniform = std::holds_alternative<Uniform>(*policy_);
-  chances_.assign(row.choices, uniform ? 1 / static_cast<double>(row.choices) : 0);
-  if (uniform) return 0;
   locate(row);
-  if (const auto* table = std::get_if<ProbabilityTable>(policy_)) {
-    return choose_from_table(*table, number);
-  }
-  if (positions_[0]) chances_[*positions_[0]] = 1;
-  return positions_[0] ? 0 : 1;
+  if (const auto* table = std::get_if<ProbabilityTable>(policy_)) choose_from_table(*table, number);
 }
 
-Play Player::play_in_full(LogRow& row, std::size_t number, std::span<const double> expected) {
+Play Player::play_in_full(LogRow& row, std::size_t number, std::span<const double> chances,
+                          std::span<const double> expected) {
   Decision& decision = row.decision;
   const std::vector<double>& logged = decision.probabilities;
-  const double outside = choose(row, number);
+  if (chances.empty()) {
+    choose(row, number);
+    chances = chances_;
+  }
   double impossible = 0;
   if (logged.empty() && decision.probability == 1)
-    impossible = 1 - outside - chances_[decision.index];
-  for (std::size_t k = 0; k < logged.size(); ++k) impossible += logged[k] > 0 ? 0 : chances_[k];
-  Play play{.ratio = chances_[decision.index] / decision.probability,
-            .direct = std::inner_product(expected.begin(), expected.end(), chances_.begin(), 0.0),
-            .uncovered = outside + impossible};
+    impossible = 1 - outside_ - chances[decision.index];
+  for (std::size_t k = 0; k < logged.size(); ++k) impossible += logged[k] > 0 ? 0 : chances[k];
+  Play play{.ratio = chances[decision.index] / decision.probability,
+            .direct = std::inner_product(expected.begin(), expected.end(), chances.begin(), 0.0),
+            .uncovered = outside_ + impossible};
   if (decision.position > 0 && !logged.empty() && impossible < 1) {
     // Below a ranking's top, the actions that were picked above are no longer on offer.
     for (std::size_t k = 0; k < expected.size(); ++k) {
-      play.direct -= logged[k] > 0 ? 0 : expected[k] * chances_[k];
+      play.direct -= logged[k] > 0 ? 0 : expected[k] * chances[k];
     }
     const double left = 1 - impossible;
-    play = {.ratio = play.ratio / left, .direct = play.direct / left, .uncovered = outside / left};
+    play = {.ratio = play.ratio / left, .direct = play.direct / left, .uncovered = outside_ / left};
   }
   if (freshness_) freshness_->add(row);
   if (learns_) {

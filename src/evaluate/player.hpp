@@ -20,6 +20,11 @@ struct Play {
   double uncovered = 0;  ///< its chance of actions that the log could not have played
 };
 
+/// Whether it treats all rows with the same offer alike.
+inline bool is_fixed(const Policy& policy) {
+  return std::holds_alternative<Always>(policy) || std::holds_alternative<Uniform>(policy);
+}
+
 /// Holds a policy to the actions that each row of one log offered.
 class Player {
  public:
@@ -28,38 +33,42 @@ class Player {
 
   /// Null unless the policy is a bandit.
   [[nodiscard]] const Bandit* bandit() const { return bandit_.get(); }
-  /// `number` counts the log's rows from 0. `expected` is empty, or has a reward for each action.
+  /// `number` counts the log's rows from 0. `chances` and `expected` are a `Forecast`'s.
   /// The result is written in place: copying it straight after would stall the processor.
-  void play(LogRow& row, std::size_t number, std::span<const double> expected, Play& result) {
+  void play(LogRow& row, std::size_t number, std::span<const double> chances,
+            std::span<const double> expected, Play& result) {
     const Decision& decision = row.decision;
-    // The usual cases, in time that does not grow with the number of actions.
-    if (decision.probabilities.empty() && expected.empty() && decision.probability < 1) {
-      if (std::holds_alternative<Uniform>(*policy_)) {
-        result = {.ratio = 1 / (static_cast<double>(row.choices) * decision.probability)};
-        return;
-      }
-      if (std::holds_alternative<Always>(*policy_) && located_ && located_ == decision.ids &&
-          positions_[0]) {
-        result = {.ratio = indicator_[decision.index] / decision.probability};
-        return;
-      }
+    // The usual case, in time that does not grow with the number of actions.
+    if (is_fixed_ && decision.probabilities.empty() && expected.empty() && has_located(row)) {
+      play_again(decision.index, decision.probability, result);
+    } else {
+      result = play_in_full(row, number, chances, expected);
     }
-    result = play_in_full(row, number, expected);
+  }
+  /// For a fixed policy, on a row that offers what the last one played did, and says no more of its
+  /// probabilities than the logged action's.
+  void play_again(std::size_t index, double probability, Play& result) const {
+    const double chance = chances_[index];
+    result = {.ratio = chance / probability, .uncovered = probability == 1 ? 1 - chance : outside_};
   }
   /// Call it after the last row.
   void finish() const;
 
  private:
-  Play play_in_full(LogRow& row, std::size_t number, std::span<const double> expected);
+  Play play_in_full(LogRow& row, std::size_t number, std::span<const double> chances,
+                    std::span<const double> expected);
+  [[nodiscard]] bool has_located(const LogRow& row) const {
+    return located_ == row.decision.ids && chances_.size() == row.choices;
+  }
   void locate(const LogRow& row);
-  /// Sets `chances_`, and returns the chance of what is outside the offer.
-  double choose(const LogRow& row, std::size_t number);
-  double choose_from_table(const ProbabilityTable& table, std::size_t number);
+  /// These two set `chances_` and `outside_`.
+  void choose(const LogRow& row, std::size_t number);
+  void choose_from_table(const ProbabilityTable& table, std::size_t number);
 
   const Policy* policy_;
   std::unique_ptr<Bandit> bandit_;
   std::optional<FreshnessCheck> freshness_;
-  bool learns_;
+  bool learns_, is_fixed_;
   RewardOrder order_;  // of the rows learnt
 
   // For each id that the policy names: its position in the latest offer, and if any row offers it.
@@ -67,12 +76,8 @@ class Player {
   std::vector<std::optional<std::size_t>> positions_;
   std::vector<bool> ever_offered_;
   std::shared_ptr<const Ids> located_;
-  std::vector<double> indicator_;  // 1 for each action on offer that the policy names
-  std::vector<double> chances_;
+  std::vector<double> chances_;  // of each action in that offer
+  double outside_ = 0;           // the chance of what is outside it
 };
-
-/// Every action that the row offered. A log that kept only the chosen one's features is refused.
-const Actions& offer_of(const LogRow& row);
-std::unique_ptr<Bandit> copy_of(const Bandit& bandit);
 
 }  // namespace tailwise

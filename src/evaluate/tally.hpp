@@ -15,10 +15,10 @@ namespace tailwise {
 
 /// One row's part in comparing two policies.
 struct Term {
-  double reward, residual;  ///< the residual is from a model of the reward, or else from 0
-  double weight;
+  double reward = 0, residual = 0;  ///< the residual is from a model of the reward, or else from 0
+  double weight = 1;
   std::array<Play, 2> plays;  ///< the policy's and the baseline's
-  std::uint64_t unit;         ///< 0 for a row that stands alone
+  std::uint64_t unit = 0;     ///< 0 for a row that stands alone
 };
 
 struct Totals {

@@ -31,7 +31,16 @@ class ParsedJson {
 void read_features(const boost::json::value& json, Features& features);
 /// A list of ids, of objects with an optional "id", or of vectors.
 Actions read_actions(const boost::json::value& json);
-Decision read_decision(const boost::json::value& json);
+
+/// The latest list of actions. Decisions that repeat it share its ids, by whose address learners
+/// know a list that they have seen.
+struct KnownIds {
+  boost::json::value json;
+  std::shared_ptr<const Ids> ids;
+};
+/// Replaces `decision`, and reuses its memory. The context is read only `with_context`.
+void read_decision(const boost::json::value& json, Decision& decision, bool with_context,
+                   KnownIds& known);
 
 // These append compact JSON, with numbers in their shortest exact form and NaN as null.
 void write_json(std::string& out, double number);

@@ -71,6 +71,9 @@ json::value parse_json(std::string_view text, json::storage_ptr memory) {
   boost::system::error_code error;
   const std::size_t used = parser.write_some(false, text.data(), text.size(), error);
   if (!error && used < text.size()) error = json::error::extra_data;
+  if (error == json::error::too_deep) {
+    fail("the JSON is nested more than ", limits::nesting, " deep. Flatten it first.");
+  }
   if (error) {
     fail("the JSON is not valid at byte ", used, " (", error.message(), "). Correct it there.");
   }

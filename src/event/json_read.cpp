@@ -87,8 +87,10 @@ void read(std::string_view /*key*/, const json::value& value, Features& features
   read_features(value, features);
 }
 
-void read(std::string_view /*key*/, const json::value& value, std::shared_ptr<const Ids>& ids) {
-  ids = read_actions(value).ids();
+void read(std::string_view /*key*/, const json::value& value, KnownIds& known) {
+  if (value == known.json) return;
+  known.ids = read_actions(value).ids();
+  known.json = value;
 }
 
 template <class T>
@@ -124,7 +126,8 @@ Actions read_actions(const json::value& json) {
   return std::move(builder).build(json.get_array().size());
 }
 
-Decision read_decision(const json::value& json) {
+void read_decision(const json::value& json, Decision& decision, bool with_context,
+                   KnownIds& known) {
   const json::object* object = json.if_object();
   if (object == nullptr || !object->contains("index") || !object->contains("probability")) {
     fail(
@@ -133,13 +136,20 @@ Decision read_decision(const json::value& json) {
   }
   const auto field = [&](std::string_view key, auto& target) {
     const json::value* value = object->if_contains(key);
-    if (value != nullptr && !value->is_null()) read(key, *value, target);
+    const bool present = value != nullptr && !value->is_null();
+    if (present) read(key, *value, target);
+    return present;
   };
-  Decision decision;
+  Decision old = std::exchange(decision, {});
+  const auto reuse = [&](auto member) { (decision.*member = std::move(old.*member)).clear(); };
+  reuse(&Decision::context);
+  reuse(&Decision::action_features);
+  reuse(&Decision::probabilities);
+  reuse(&Decision::expected);
   field("id", decision.id.given);
   field("time", decision.time);
-  field("context", decision.context);
-  field("actions", decision.ids);
+  if (with_context) field("context", decision.context);
+  if (field("actions", known)) decision.ids = known.ids;
   field("action_features", decision.action_features);
   field("offered", decision.offered);
   field("index", decision.index);
@@ -153,9 +163,16 @@ Decision read_decision(const json::value& json) {
   field("pulls", decision.pulls);
   field("learned", decision.learned);
   decision.validate();
-  return decision;
+  for (const double chance : decision.probabilities) {
+    if (chance < 0 || chance > 1) refuse("probabilities", "numbers from 0 to 1");
+  }
 }
 
-Decision Decision::from_json(std::string_view json) { return read_decision(*ParsedJson(json)); }
+Decision Decision::from_json(std::string_view json) {
+  Decision decision;
+  KnownIds known;
+  read_decision(*ParsedJson(json), decision, true, known);
+  return decision;
+}
 
 }  // namespace tailwise

@@ -107,6 +107,9 @@ std::string Decision::to_json() const {
     ((out += ",\"") += key) += "\":";
     write_json(out, value);
   };
+  const auto count = [&](std::string_view key, std::uint64_t value) {
+    out += join(",\"", key, "\":", value);
+  };
   field("time", time);
   if (!context.empty()) field("context", context);
   if (ids) field("actions", *ids);
@@ -115,23 +118,22 @@ std::string Decision::to_json() const {
     out += R"(,"offered":)";
     write_list(out, offered, [&](const Features& features) { write_json(out, features); });
   }
-  field("index", static_cast<double>(index));
+  count("index", index);
   field("probability", probability);
   if (!probabilities.empty()) field("probabilities", probabilities);
   if (!expected.empty()) field("expected", expected);
   if (goal == Goal::minimize) out += R"(,"goal":"minimize")";
-  if (position != 0) field("position", static_cast<double>(position));
+  if (position != 0) count("position", position);
   if (holdout) out += R"(,"holdout":true)";
   if (!unit.empty()) field("unit", unit);
-  if (pulls != 1) field("pulls", static_cast<double>(pulls));
-  if (learned) field("learned", static_cast<double>(*learned));
-  return out + '}';
+  if (pulls != 1) count("pulls", pulls);
+  if (learned) count("learned", *learned);
+  out += '}';
+  return out;
 }
 
 void write_log_line(std::string& out, std::string_view decision_json, double reward) {
-  if (!std::isfinite(reward)) {
-    fail("reward is ", reward, "; it must be a finite number. Skip a decision that has none.");
-  }
+  check_reward(reward);
   out += decision_json.substr(0, decision_json.size() - 1);
   out += R"(,"reward":)";
   write_json(out, reward);

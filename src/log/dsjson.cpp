@@ -5,10 +5,11 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "event/json.hpp"
 #include "event/time.hpp"
-#include "log/line_log.hpp"
-#include "table/arrow.hpp"
+#include "log/line_parser.hpp"
+#include "log/outcome.hpp"
 
 namespace tailwise {
 namespace {
@@ -76,35 +77,41 @@ void read_namespace(const json::object& object, std::string_view space, Features
   }
 }
 
-// The actions' tags are their ids, if each has its own.
-std::shared_ptr<const Ids> read_ids(const json::array& actions,
-                                    std::shared_ptr<const Ids> earlier) {
-  std::vector<std::string> tags;
-  for (const json::value& action : actions) {
-    if (!action.is_object()) fail("'_multi' must hold an object for each action.");
-    tags.emplace_back(text_at(action.get_object(), "_tag"));
-  }
-  if (earlier && earlier->names() == tags) return earlier;
-  std::vector<std::string> sorted = tags;
-  std::ranges::sort(sorted);
-  if (sorted[0].empty() || std::ranges::adjacent_find(sorted) != sorted.end()) return nullptr;
-  return std::make_shared<const Ids>(std::move(tags));
+void read_object(const json::object& object, Features& features) {
+  features.clear();
+  read_namespace(object, {}, features);
 }
 
-// In the order of the offer; empty unless "a" and "p" give a whole distribution.
-std::vector<double> read_probabilities(const json::object& event, std::size_t choices) {
+// The actions' tags are their ids, if each has its own.
+std::shared_ptr<const Ids> read_ids(const json::array& actions,
+                                    std::shared_ptr<const Ids>& latest) {
+  if (!std::ranges::all_of(actions, &json::value::is_object)) {
+    fail("'_multi' must hold an object for each action.");
+  }
+  const auto tag_of = [](const json::value& action) {
+    return text_at(action.get_object(), "_tag");
+  };
+  if (latest && std::ranges::equal(actions, latest->names(), {}, tag_of)) return latest;
+  auto ids = distinct_ids(actions, tag_of);
+  if (ids) latest = ids;
+  return ids;
+}
+
+// In the order of the offer. Returns whether "a" and "p" give a whole distribution.
+bool read_probabilities(const json::object& event, std::span<double> probabilities) {
   const json::array* actions = list_at(event, "a");
   const json::array* chances = list_at(event, "p");
-  if (actions == nullptr || chances == nullptr || actions->size() != chances->size()) return {};
-  std::vector<double> probabilities(choices);
+  if (actions == nullptr || chances == nullptr || actions->size() != chances->size()) return false;
   for (std::size_t i = 0; i < actions->size(); ++i) {
     const auto* action = (*actions)[i].if_int64();
-    if (action == nullptr || *action < 1 || std::cmp_greater(*action, choices)) return {};
-    if (!(*chances)[i].is_number()) return {};
-    probabilities[*action - 1] = (*chances)[i].to_number<double>();
+    const double chance = (*chances)[i].is_number() ? (*chances)[i].to_number<double>() : -1;
+    if (action == nullptr || *action < 1 || std::cmp_greater(*action, probabilities.size()) ||
+        chance < 0 || chance > 1) {
+      return false;
+    }
+    probabilities[*action - 1] = chance;
   }
-  const double total = std::reduce(probabilities.begin(), probabilities.end());
-  return std::abs(total - 1) < 1e-3 ? probabilities : std::vector<double>();
+  return std::abs(std::reduce(probabilities.begin(), probabilities.end()) - 1) < 1e-3;
 }
 
 std::size_t played_index(const json::object& event, std::size_t choices) {
@@ -118,10 +125,12 @@ std::size_t played_index(const json::object& event, std::size_t choices) {
 
 class DsjsonParser final : public LineParser {
  public:
+  explicit DsjsonParser(bool offers) : offers_(offers) {}
+
   Event read(std::string_view line, bool features, LogRow& row) override {
     if (!trim(line).starts_with('{')) return Event::none;  // such as a checkpoint
-    const json::value parsed = parse_json(line);
-    const json::object& event = parsed.get_object();
+    const ParsedJson parsed(line);
+    const json::object& event = (*parsed).get_object();
     if (event.contains("RewardValue") && !event.contains("a")) return Event::unlabelled;
     const json::object* context = event.contains("c") ? event.at("c").if_object() : nullptr;
     const json::array* actions = context == nullptr ? nullptr : list_at(*context, "_multi");
@@ -134,7 +143,7 @@ class DsjsonParser final : public LineParser {
 
     Decision& decision = row.decision;
     row.reward = 0 - *cost;
-    row.choices = actions->size();
+    check_choices(row.choices = actions->size());
     decision.index = played_index(event, row.choices);
     decision.probability = number_at(event, "_label_probability").value_or(std::nan(""));
     check_probability(decision.probability);
@@ -142,26 +151,37 @@ class DsjsonParser final : public LineParser {
     if (!(dropped >= 0 && dropped < 1))
       fail("'pdrop' is ", dropped, "; it must be from 0 to below 1.");
     row.weight = 1 / (1 - dropped);
-    decision.probabilities = read_probabilities(event, row.choices);
-    decision.ids = read_ids(*actions, decision.ids);
+    decision.probabilities.assign(row.choices, 0);
+    if (!read_probabilities(event, decision.probabilities)) decision.probabilities.clear();
+    decision.ids = read_ids(*actions, ids_);
     decision.id.given = text_at(event, "EventId");
     decision.time = parse_time(text_at(event, "Timestamp")).value_or(0);
+    row.actions = nullptr;
     if (!features) return Event::row;
 
-    decision.context.clear();
-    read_namespace(*context, {}, decision.context);
-    std::vector<Features> described(row.choices);
-    for (std::size_t i = 0; i < row.choices; ++i) {
-      read_namespace((*actions)[i].get_object(), {}, described[i]);
+    read_object(*context, decision.context);
+    read_object((*actions)[decision.index].get_object(), decision.action_features);
+    if (!offers_) return Event::row;
+    std::vector<Features> described;
+    described.reserve(row.choices);
+    for (const json::value& action : *actions) {
+      read_object(action.get_object(), scratch_);
+      described.push_back(scratch_);  // a copy allocates once, at the right size
     }
-    decision.action_features = described[decision.index];
     row.actions = std::make_shared<const Actions>(std::move(described), decision.ids);
     return Event::row;
   }
+
+ private:
+  bool offers_;
+  std::shared_ptr<const Ids> ids_;  // of the latest event that had some
+  Features scratch_;
 };
 
 }  // namespace
 
-std::unique_ptr<LineParser> dsjson_parser() { return std::make_unique<DsjsonParser>(); }
+std::unique_ptr<LineParser> dsjson_parser(bool offers) {
+  return std::make_unique<DsjsonParser>(offers);
+}
 
 }  // namespace tailwise

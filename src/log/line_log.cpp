@@ -1,79 +1,64 @@
+// A file is cut into blocks of whole events, which are parsed on all cores. The first pass notes
+// each block's size, so later ones skip the blocks that they do not need, and ignore lines that
+// have been appended since.
 #include "log/line_log.hpp"
 
+#include <algorithm>
 #include <array>
-#include <cmath>
 #include <limits>
 #include <utility>
 
 #include "base/check.hpp"
 #include "base/names.hpp"
-#include "event/json.hpp"
+#include "base/pipeline.hpp"
+#include "base/text.hpp"
 #include "event/row_marks.hpp"
-#include "table/arrow.hpp"
+#include "log/line_parser.hpp"
+#include "log/outcome.hpp"
+#include "tailwise/limits.hpp"
 
 namespace tailwise {
 namespace {
 
+constexpr auto npos = std::string_view::npos;
 constexpr std::array<std::string_view, 4> format_names = {"tailwise", "vw_cb", "vw_adf", "dsjson"};
+constexpr std::size_t block_bytes = std::size_t{1} << 18U;
 
-// Calls `visit(line, number)`, without line ends, until it returns false. Returns whether it never
-// did.
-bool for_each_line(const LineFile& file, const auto& visit) {
-  constexpr std::size_t longest = std::size_t{64} << 20U;
-  std::string begun;
-  std::size_t number = 0;
-  bool going = true;
-  const auto finish = [&](std::string_view line) {
-    if (++number == 1 && line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    going = visit(line, number);
-    begun.clear();
-  };
-  file.stream([&](std::string_view piece) {
-    for (std::size_t end = 0; going && (end = piece.find('\n')) != std::string_view::npos;) {
-      finish(begun.empty() ? piece.substr(0, end) : std::string_view(begun.append(piece, 0, end)));
-      piece.remove_prefix(end + 1);
-    }
-    if (going) begun += piece;
-    if (begun.size() > longest) {
-      fail(file.name, ", line ", number + 1, ": it is longer than ", longest,
-           " bytes. Write one event on each line.");
-    }
-    return going;
-  });
-  if (going && !begun.empty()) finish(begun);
-  return going && visit(std::string_view(), number);
+std::string_view without_byte_order_mark(std::string_view text) {
+  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
 
-class OwnParser final : public LineParser {
- public:
-  Event read(std::string_view line, bool features, LogRow& row) override {
-    if (trim(line).empty()) return Event::none;
-    boost::json::value json = parse_json(line);
-    if (!features && json.is_object()) json.get_object().erase("context");
-    const auto earlier_ids = std::move(row.decision.ids);
-    Decision& decision = row.decision = read_decision(json);
-    if (earlier_ids && decision.ids && earlier_ids->names() == decision.ids->names()) {
-      decision.ids = earlier_ids;  // learners know a list that they have seen by its address
-    }
-    const auto* reward = json.get_object().if_contains("reward");
-    row.reward = std::numeric_limits<double>::quiet_NaN();
-    if (reward != nullptr && !reward->is_null()) {
-      if (!reward->is_number()) fail("'reward' is not a number. Correct it.");
-      row.reward = reward->to_number<double>();
-    }
-    row.choices = std::max({decision.ids ? decision.ids->size() : 0, decision.probabilities.size(),
-                            decision.offered.size()});
-    if (row.choices == 0) fail("it lists neither 'actions' nor 'probabilities'. Add them.");
-    row.actions = nullptr;
-    if (features && !decision.offered.empty()) {
-      row.actions = std::make_shared<const Actions>(std::move(decision.offered), decision.ids);
-    } else if (features && decision.ids && decision.action_features.empty()) {
-      row.actions = std::make_shared<const Actions>(decision.ids);
-    }
-    decision.offered.clear();
-    return Event::row;
-  }
+// Without its line end.
+std::string_view take_line(std::string_view& text) {
+  std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  return line;
+}
+
+// Moves up to `size` bytes from the front of `piece` to the end of `text`.
+void move_bytes(std::string_view& piece, std::size_t size, std::string& text) {
+  text += piece.substr(0, size);
+  piece.remove_prefix(std::min(size, piece.size()));
+}
+
+// Where a block lies.
+struct Extent {
+  std::size_t bytes = 0;
+  std::size_t lines_before = 0;  // in its file
+  std::size_t rows_before = 0, rows = 0;
+};
+
+struct Block {
+  std::string text;
+  bool starts_file = false;
+  Extent extent;
+  std::unique_ptr<LineParser> parser;
+
+  std::vector<LogRow> rows;
+  std::vector<std::uint32_t> row_lines;  // the line that completes each row, from 1
+  std::size_t lines = 0, skipped = 0;
+  std::optional<std::string> refusal;  // of the last line read
 };
 
 class LineLog final : public LogSource {
@@ -87,23 +72,21 @@ class LineLog final : public LogSource {
            " holds costs, which are read as rewards of the other sign. Leave goal out.");
     }
     std::size_t most_choices = 0;
-    std::optional<Goal> goal;
-    const ScanOptions outcomes = ScanOptions::without_features();
-    facts.skipped = read(outcomes, 0, std::numeric_limits<std::size_t>::max(), [&](LogRow& row) {
-      if (goal && goal != row.decision.goal) {
+    const auto note = [&](const LogRow& row) {
+      if (facts.rows++ > 0 && facts.goal != row.decision.goal) {
         fail("its goal differs from that of earlier lines. Keep each bandit's log apart.");
       }
-      goal = row.decision.goal;
+      facts.goal = row.decision.goal;
       most_choices = std::max(most_choices, row.choices);
       facts.has_units |= !row.decision.unit.empty();
       facts.fingerprint = extend_mark(facts.fingerprint, outcome_mark(row.decision, row.reward));
-      if (++facts.rows % 16'384 == 0 && progress) progress(facts.rows);
-    });
+    };
+    for (const LineFile& file : files_) extents_.push_back(survey(file, note, progress));
     if (facts.rows == 0) fail(facts.name, " holds no event with a reward. Check its format.");
-    if (goal == Goal::minimize && options.goal == Goal::maximize) {
+    if (facts.goal == Goal::minimize && options.goal == Goal::maximize) {
       fail(facts.name, " was written by a bandit that minimises. Leave goal out.");
     }
-    facts.goal = options.goal.value_or(*goal);
+    facts.goal = options.goal.value_or(facts.goal);
     if (format == LineFormat::vw_cb) {
       std::vector<std::string> names;
       for (std::size_t id = 1; id <= most_choices; ++id) names.push_back(to_text(id));
@@ -113,64 +96,170 @@ class LineLog final : public LogSource {
 
   void scan(const ScanOptions& options, std::size_t first, std::size_t last,
             const Visit& visit) const override {
-    read(options, first, last, visit);
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      scan_file(files_[i], extents_[i], options, first, last, visit);
+    }
   }
 
  private:
   [[nodiscard]] std::unique_ptr<LineParser> make_parser(bool offers) const {
     if (format_ == LineFormat::vw_cb) return vw_cb_parser(facts.ids);
     if (format_ == LineFormat::vw_adf) return vw_adf_parser(offers);
-    if (format_ == LineFormat::dsjson) return dsjson_parser();
-    return std::make_unique<OwnParser>();
+    return format_ == LineFormat::dsjson ? dsjson_parser(offers) : own_parser(offers);
   }
 
-  // Returns how many events were skipped.
-  std::size_t read(const ScanOptions& options, std::size_t first, std::size_t last,
-                   const Visit& visit) const {
-    const auto parser = make_parser(options.offers);
-    LogRow row;
-    std::size_t rows = 0;
-    std::size_t skipped = 0;
-    for (const LineFile& file : files_) {
-      const bool finished = for_each_line(file, [&](std::string_view line, std::size_t number) {
-        try {
-          const auto event = parser->read(line, options.features && rows >= first, row);
-          if (event == LineParser::Event::row && settle_reward(options_, row.reward)) {
-            if (rows++ >= first) visit(row);
-          } else if (event != LineParser::Event::none) {
-            ++skipped;
-          }
-        } catch (const InputError& error) {
-          fail(file.name, ", line ", number, ": ", error.what());
-        }
-        return rows < last;
-      });
-      if (!finished) break;
+  [[nodiscard]] bool ends_event(std::string_view text) const {
+    if (format_ != LineFormat::vw_adf) return text.ends_with('\n');
+    return text.ends_with("\n\n") || text.ends_with("\n\r\n");
+  }
+
+  // Only the rows from `first` up to `last` get their features.
+  void parse(Block& block, bool offers, std::size_t first, std::size_t last) const try {
+    if (!block.parser) block.parser = make_parser(offers);
+    block.row_lines.clear();
+    block.lines = block.skipped = 0;
+    const auto read = [&](std::string_view line) {
+      const std::size_t count = block.row_lines.size();
+      if (count == block.rows.size()) block.rows.emplace_back();
+      const std::size_t number = block.extent.rows_before + count;
+      LogRow& row = block.rows[count];
+      const auto event = block.parser->read(line, number >= first && number < last, row);
+      if (event == LineParser::Event::row && settle_reward(options_, row.reward)) {
+        block.row_lines.push_back(static_cast<std::uint32_t>(block.lines));
+      } else if (event != LineParser::Event::none) {
+        ++block.skipped;
+      }
+    };
+    std::string_view text = block.starts_file ? without_byte_order_mark(block.text) : block.text;
+    const bool all_utf8 = is_utf8(text);
+    while (!text.empty()) {
+      const std::string_view line = take_line(text);
+      ++block.lines;
+      if (!all_utf8 && !is_utf8(line)) fail("it is not UTF-8 text. Save the file in UTF-8.");
+      read(line);
     }
-    return skipped;
+    read({});
+  } catch (const InputError& error) {
+    block.refusal = error.what();
+  }
+
+  // Visits the block's rows among those from `first` up to `last`, and then gives its refusal.
+  static void deliver(const LineFile& file, Block& block, std::size_t first, std::size_t last,
+                      const auto& visit) {
+    const std::size_t before = block.extent.rows_before;
+    const std::size_t end = std::min(block.row_lines.size(), last - before);
+    std::size_t i = std::max(first, before) - before;
+    const auto refuse = [&](std::size_t line, std::string_view reason) {
+      fail(file.name, ", line ", block.extent.lines_before + line, ": ", reason);
+    };
+    try {
+      for (; i < end; ++i) visit(block.rows[i]);
+    } catch (const InputError& error) {
+      refuse(block.row_lines[i], error.what());
+    }
+    if (block.refusal) refuse(block.lines, *block.refusal);
+  }
+
+  // The first pass over a file.
+  std::vector<Extent> survey(const LineFile& file, const auto& note, const Progress& progress) {
+    std::vector<Extent> extents;
+    std::size_t lines = 0;
+    const auto use = [&](Block& block) {
+      block.extent = {.bytes = block.text.size(),
+                      .lines_before = lines,
+                      .rows_before = facts.rows,
+                      .rows = block.row_lines.size()};
+      deliver(file, block, 0, std::numeric_limits<std::size_t>::max(), note);
+      extents.push_back(block.extent);
+      lines += block.lines;
+      facts.skipped += block.skipped;
+      block.text.clear();
+      block.starts_file = false;
+      if (progress) progress(facts.rows);
+    };
+    Pipeline<Block> blocks([&](Block& block) { parse(block, false, 0, 0); }, use);
+    blocks.open().starts_file = true;
+    file.stream([&](std::string_view piece) {
+      while (!piece.empty()) {
+        std::string& text = blocks.open().text;
+        const std::size_t size = text.size() < block_bytes
+                                     ? block_bytes - text.size()
+                                     : std::min(piece.find('\n'), piece.size()) + 1;
+        move_bytes(piece, size, text);
+        if (text.size() > block_bytes + limits::event_bytes) {
+          blocks.finish();
+          fail(file.name, ", line ", lines + std::ranges::count(text, '\n') + 1,
+               ": its event is longer than ", limits::event_bytes >> 20U, " MB. End each one with ",
+               format_ == LineFormat::vw_adf ? "an empty line." : "a newline.");
+        }
+        if (text.size() >= block_bytes && ends_event(text)) blocks.send();
+      }
+      return true;
+    });
+    if (!blocks.open().text.empty()) blocks.send();
+    blocks.finish();
+    return extents;
+  }
+
+  void scan_file(const LineFile& file, std::span<const Extent> extents, const ScanOptions& options,
+                 std::size_t first, std::size_t last, const Visit& visit) const {
+    const auto is_wanted = [&](const Extent& extent) {
+      return std::max(first, extent.rows_before) < std::min(last, extent.rows_before + extent.rows);
+    };
+    while (!extents.empty() && !is_wanted(extents.back())) {
+      extents = extents.first(extents.size() - 1);
+    }
+    if (extents.empty()) return;
+    Pipeline<Block> blocks(
+        [&](Block& block) { parse(block, options.offers, first, options.features ? last : 0); },
+        [&](Block& block) {
+          deliver(file, block, first, last, visit);
+          if (block.row_lines.size() != block.extent.rows) refuse_changed(file.name);
+          block.text.clear();
+        });
+    std::size_t next = 0;
+    file.stream([&](std::string_view piece) {
+      while (!piece.empty() && next < extents.size()) {
+        Block& block = blocks.open();
+        move_bytes(piece, extents[next].bytes - block.text.size(), block.text);
+        if (block.text.size() < extents[next].bytes) break;
+        block.starts_file = next == 0;
+        block.extent = extents[next++];
+        if (is_wanted(block.extent)) {
+          blocks.send();
+        } else {
+          block.text.clear();
+        }
+      }
+      return next < extents.size();
+    });
+    if (next < extents.size()) refuse_changed(file.name);
+    blocks.finish();
   }
 
   std::vector<LineFile> files_;
+  std::vector<std::vector<Extent>> extents_;  // of each file
   LineFormat format_;
   LogOptions options_;
 };
 
-std::optional<LineFormat> detect_json(std::string_view line) try {
-  const boost::json::value json = parse_json(line);
-  const auto& object = json.as_object();
-  const auto is_list = [&](std::string_view key) {
-    return object.contains(key) && object.at(key).is_array();
-  };
-  if (object.contains("_label_cost") || (is_list("a") && is_list("p") && object.contains("c"))) {
-    return LineFormat::dsjson;
-  }
-  if (object.contains("index") && object.contains("probability") &&
-      (is_list("actions") || is_list("probabilities"))) {
-    return LineFormat::tailwise;
-  }
-  return std::nullopt;
-} catch (const InputError&) {
-  return std::nullopt;  // whichever reader gets the file reports this line
+// The file's first lines, of which all are whole.
+std::string read_head(const LineFile& file) {
+  std::string head;
+  std::size_t last_line = 0;
+  bool ended = true;
+  file.stream([&](std::string_view piece) {
+    if (const auto end = piece.rfind('\n'); end != npos) last_line = head.size() + end + 1;
+    head += piece;
+    // A table's lines may end in CR alone, so only JSON is followed far.
+    const auto open = trim(without_byte_order_mark(std::string_view(head).substr(last_line)));
+    ended =
+        head.size() < 2 * block_bytes || (last_line < 2 * block_bytes && open.starts_with('{') &&
+                                          open.size() <= limits::event_bytes);
+    return ended;
+  });
+  if (!ended && last_line > 0) head.resize(last_line);
+  return head;
 }
 
 }  // namespace
@@ -183,59 +272,24 @@ std::string_view to_string(LineFormat format) {
   return format_names.at(static_cast<std::size_t>(format));
 }
 
-bool settle_reward(const LogOptions& options, double& reward) {
-  if (std::isinf(reward)) fail("the reward is infinite. Correct it.");
-  if (!std::isnan(reward)) return true;
-  if (!options.missing_reward && !options.skip_missing_rewards) {
-    fail("the reward is empty. Set missing_reward to a number, such as 0, or to \"skip\".");
-  }
-  reward = options.missing_reward.value_or(0);
-  return !options.skip_missing_rewards;
-}
-
-void check_probability(double probability) {
-  if (probability > 0 && probability <= 1) return;
-  fail("the probability is ", std::isnan(probability) ? "empty" : to_text(probability),
-       "; it must be above 0 and at most 1.",
-       probability > 1 && probability <= 100 ? " Divide percentages by 100." : "");
-}
-
 std::optional<LineFormat> detect_format(const LineFile& file) {
-  constexpr std::size_t enough_bytes = std::size_t{1} << 19U;
-  const LineFile head{.name = file.name, .stream = [&](const auto& visit) {
-                        file.stream([&](std::string_view piece) {
-                          // A table's lines may end in CR alone, so only JSON may be this long.
-                          return visit(piece) && piece.find('{') != std::string_view::npos;
-                        });
-                      }};
-  std::vector<std::string> lines;
-  std::size_t bytes = 0;
-  std::optional<LineFormat> format;
-  for_each_line(head, [&](std::string_view line, std::size_t /*number*/) {
-    if (trim(line).starts_with('{')) format = detect_json(line);
-    lines.emplace_back(line);
-    return !format && (bytes += line.size() + 1) < enough_bytes;
-  });
-  lines.pop_back();  // the empty line after the file, or one that may be cut short
-  return format ? format : detect_vw(lines);
+  const std::string head = read_head(file);
+  std::vector<std::string_view> lines;
+  std::string_view rest = without_byte_order_mark(head);
+  for (std::size_t bytes = 0; !rest.empty() && bytes < 2 * block_bytes;) {
+    const std::string_view line = lines.emplace_back(take_line(rest));
+    bytes += line.size() + 1;
+    if (!trim(line).starts_with('{')) continue;
+    if (line.size() > limits::event_bytes) return LineFormat::tailwise;  // which refuses it
+    if (const auto format = detect_json(line)) return format;
+  }
+  return detect_vw(lines);
 }
 
 Log read_line_log(std::vector<LineFile> files, LineFormat format, const LogOptions& options,
                   const Progress& progress) {
   options.validate();
   return Log(std::make_shared<const LineLog>(std::move(files), format, options, progress));
-}
-
-std::string log_lines(std::span<const Decision* const> decisions, std::span<const double> rewards) {
-  if (decisions.size() != rewards.size()) {
-    fail("got ", rewards.size(), " rewards for ", decisions.size(),
-         " decisions; give one for each.");
-  }
-  std::string lines;
-  for (std::size_t i = 0; i < decisions.size(); ++i) {
-    write_log_line(lines, decisions[i]->to_json(), rewards[i]);
-  }
-  return lines;
 }
 
 }  // namespace tailwise

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -29,34 +28,11 @@ struct LineFile {
 std::optional<LineFormat> detect_format(const LineFile& file);
 Log read_line_log(std::vector<LineFile> files, LineFormat format, const LogOptions& options,
                   const Progress& progress);
-/// The lines that `write_log` appends.
-std::string log_lines(std::span<const Decision* const> decisions, std::span<const double> rewards);
 
-/// Turns one format's lines into rows.
-class LineParser {
- public:
-  enum class Event : std::uint8_t { none, unlabelled, row };
-
-  LineParser() = default;
-  LineParser(const LineParser&) = delete;
-  LineParser& operator=(const LineParser&) = delete;
-  virtual ~LineParser() = default;
-
-  /// What the line completes. An empty line follows each file. A row's reward is NaN if it is
-  /// missing, and without `features` its context and actions may be left unread.
-  virtual Event read(std::string_view line, bool features, LogRow& row) = 0;
-};
-
-/// `ids` are the actions 1 to K, or null while K is unknown.
-std::unique_ptr<LineParser> vw_cb_parser(std::shared_ptr<const Ids> ids);
-/// Without `offers`, it reads the features of the chosen action only.
-std::unique_ptr<LineParser> vw_adf_parser(bool offers);
-std::optional<LineFormat> detect_vw(std::span<const std::string> lines);
-std::unique_ptr<LineParser> dsjson_parser();
-
-/// Replaces or refuses a reward that is NaN or infinite. Returns whether its row counts.
-bool settle_reward(const LogOptions& options, double& reward);
-/// Refuses a probability that is not above 0 and at most 1.
-void check_probability(double probability);
+/// Refuses rewards that `write_log` cannot write for these decisions.
+void check_rewards(std::span<const Decision* const> decisions, std::span<const double> rewards);
+/// Hands the lines that `write_log` appends to `visit`, many at a time. Check them first.
+void format_log(std::span<const Decision* const> decisions, std::span<const double> rewards,
+                const std::function<void(std::string_view)>& visit);
 
 }  // namespace tailwise

@@ -1,16 +1,23 @@
 #include "tailwise/log.hpp"
 
 #include <cmath>
-#include <thread>
 
 #include "base/check.hpp"
 #include "base/file.hpp"
-#include "event/json.hpp"
+#include "base/text.hpp"
 #include "log/line_log.hpp"
-#include "log/read_ahead.hpp"
-#include "table/table_reader.hpp"
 
 namespace tailwise {
+
+void LogSource::scan_outcomes(std::size_t first, std::size_t last,
+                              const VisitOutcomes& visit) const {
+  scan(ScanOptions::without_features(), first, last, [&](const LogRow& row) {
+    const Outcome outcome{.reward = row.reward,
+                          .probability = row.decision.probability,
+                          .index = static_cast<std::uint32_t>(row.decision.index)};
+    visit({&outcome, 1});
+  });
+}
 
 Log::Log(std::shared_ptr<const LogSource> source)
     : source_(std::move(source)), last_(source_->facts.rows) {}
@@ -36,20 +43,16 @@ std::pair<Log, Log> Log::split(double share) const {
 
 void Log::scan(const ScanOptions& options, const LogSource::Visit& visit,
                const Progress& progress) const {
-  constexpr std::size_t progress_step = 16'384;
-  std::size_t rows = 0;
-  const auto count = [&] {
-    if (++rows % progress_step == 0 && progress) progress(rows);
-  };
-  if (options.features && size() > progress_step && std::thread::hardware_concurrency() > 1) {
-    scan_ahead(*source_, options, first_, last_, visit, count);
-  } else {
-    source_->scan(options, first_, last_, [&](LogRow& row) {
-      visit(row);
-      count();
-    });
+  if (!progress) {
+    source_->scan(options, first_, last_, visit);
+    return;
   }
-  if (rows != size()) fail(facts().name, " has lost rows since it was read. Read it again.");
+  constexpr std::size_t progress_step = 4096;
+  std::size_t rows = 0;
+  source_->scan(options, first_, last_, [&](LogRow& row) {
+    visit(row);
+    if (++rows % progress_step == 0) progress(rows);
+  });
 }
 
 void Log::require_context() const {
@@ -79,7 +82,8 @@ Log read_log(const std::filesystem::path& path, const LogOptions& options) {
 
 void write_log(std::span<const Decision* const> decisions, std::span<const double> rewards,
                const std::filesystem::path& path) {
-  append_file(path, log_lines(decisions, rewards));
+  check_rewards(decisions, rewards);
+  append_file(path, [&](const Append& append) { format_log(decisions, rewards, append); });
 }
 
 }  // namespace tailwise

@@ -1,156 +1,24 @@
 #include "log/table_log.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
 #include <utility>
 
 #include "base/check.hpp"
-#include "base/key_map.hpp"
+#include "base/pipeline.hpp"
 #include "base/spool.hpp"
 #include "event/row_marks.hpp"
-#include "log/line_log.hpp"
+#include "log/id_index.hpp"
+#include "log/outcome.hpp"
 #include "table/batch_table.hpp"
-#include "table/spelling.hpp"
-#include "tailwise/limits.hpp"
 
 namespace tailwise {
 namespace {
 
 using Type = ColumnRequest::Type;
-using Names = std::initializer_list<std::string_view>;
-
-std::optional<std::string> first_present(const TablePart& part, Names names) {
-  for (const std::string_view name : names) {
-    if (part.find(name)) return std::string(name);
-  }
-  return std::nullopt;
-}
-
-void declare_context(const TablePart& part, const LogColumns& roles, const TableLogOptions& options,
-                     LogFacts& facts) {
-  std::vector<bool> taken(part.columns.size());
-  const auto take = [&](const std::string& name) {
-    const std::size_t position = part.position(name);
-    if (taken[position]) {
-      fail("column ", in_quotes(name), " is named twice among the action, the reward, the ",
-           "probability, the unit and the context. Give each column one role.");
-    }
-    taken[position] = true;
-  };
-  for (const ColumnRequest& request : roles.requests()) take(request.name);
-  if (options.context) {
-    facts.context = *options.context;
-    std::ranges::for_each(facts.context, take);
-    return;
-  }
-  const bool own_context = is_open_bandit(part) && !options.action && !options.all_context;
-  for (std::size_t i = 0; i < taken.size(); ++i) {
-    const std::string name(trim(part.columns[i]));
-    if (taken[i] || name.empty()) continue;  // a column without a name is a saved index
-    if (!own_context) {
-      (options.all_context ? facts.context : facts.undeclared).push_back(name);
-    } else if (name == "position" || name.starts_with("user_feature_") ||
-               name.find("affinity_") != std::string::npos) {
-      facts.context.push_back(name);
-    }
-  }
-}
-
-// "7", or "7.0" as a column of floats is saved; but not "007".
-std::optional<std::int64_t> as_integer(std::string_view id) {
-  if (id.ends_with(".0")) id.remove_suffix(2);
-  const auto number = parse_number(id);
-  if (!number || !(std::abs(*number) <= 0x1p53)) return std::nullopt;
-  const auto integer = static_cast<std::int64_t>(*number);
-  return to_text(integer) == id ? std::optional(integer) : std::nullopt;
-}
-
-// Numbers the ids as they first occur.
-class IdIndex {
- public:
-  struct Entry {
-    std::uint64_t key = 0;
-    std::uint32_t number = 0;
-  };
-
-  explicit IdIndex(const Ids* given) : fixed_(given != nullptr) {
-    for (std::size_t i = 0; fixed_ && i < given->size(); ++i)
-      add(given->keys()[i], given->names()[i]);
-  }
-
-  // `code` is the cell as a number, or NaN. Small whole numbers are spelt and hashed only once.
-  Entry find(const ArrowColumn& column, std::size_t row, double code) {
-    const auto slot = code >= 0 && code < small_codes ? static_cast<std::uint32_t>(code) : 0;
-    const bool small = slot == code;
-    if (small && small_[slot].key != 0) return small_[slot];
-    const std::string_view id = column.label(row, digits_);
-    const std::uint64_t key = hash(id);
-    const Entry entry{.key = key, .number = find(key, id)};
-    if (small) small_[slot] = entry;
-    return entry;
-  }
-
-  // In their natural order, which no order of the rows changes. `ranks` gets each number's place.
-  std::shared_ptr<const Ids> sorted(std::vector<std::uint32_t>& ranks, bool may_be_integers) const {
-    const bool integers = may_be_integers && std::ranges::all_of(names_, [](const auto& id) {
-                            return as_integer(id).has_value();
-                          });
-    std::vector<std::string> spelt = names_;
-    for (std::string& id : spelt) id = integers ? to_text(*as_integer(id)) : id;
-    const auto before = [&](const std::string& a, const std::string& b) {
-      return integers ? as_integer(a) < as_integer(b) : a < b;
-    };
-    std::vector<std::string> names = spelt;
-    std::ranges::sort(names, before);
-    // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange
-    names.erase(std::unique(names.begin(), names.end()), names.end());
-    for (const std::string& id : spelt) {
-      ranks.push_back(
-          static_cast<std::uint32_t>(std::ranges::lower_bound(names, id, before) - names.begin()));
-    }
-    return std::make_shared<const Ids>(std::move(names), integers);
-  }
-
-  // Among a few names that people typed, "Coupon" beside "coupon" is more likely a slip than not.
-  void check_spelling(std::string_view file) const {
-    constexpr std::size_t few = 100;
-    for (std::size_t i = 0; i < names_.size() && names_.size() <= few; ++i) {
-      for (std::size_t j = 0; j < i; ++j) {
-        if (!same_name(names_[i], names_[j])) continue;
-        fail(file, " has the actions ", in_quotes(names_[j]), " and ", in_quotes(names_[i]),
-             ", which differ only in letter case. Spell them alike or, if they do differ, list "
-             "them all as actions.");
-      }
-    }
-  }
-
- private:
-  static constexpr std::uint32_t small_codes = 4096;
-
-  std::uint32_t find(std::uint64_t key, std::string_view id) {
-    if (const auto found = index_.find(key); found != index_.end()) return found->second;
-    if (id.empty()) fail("the action is empty. Fill it in, or remove the row.");
-    if (fixed_) fail(in_quotes(id), " is not among the actions given: ", list_names(names_), ".");
-    if (names_.size() >= limits::actions) {
-      fail("there are over ", limits::actions, " different actions. Check the column's name.");
-    }
-    return add(key, id);
-  }
-
-  std::uint32_t add(std::uint64_t key, std::string_view id) {
-    names_.emplace_back(id);
-    return index_[key] = static_cast<std::uint32_t>(names_.size() - 1);
-  }
-
-  bool fixed_;
-  KeyMap<std::uint32_t> index_;
-  std::vector<std::string> names_;
-  std::vector<Entry> small_ = std::vector<Entry>(small_codes);
-  std::string digits_;
-};
-
 // The first pass keeps each row's outcome, so that a pass without features reads no file.
 class TableLog final : public LogSource {
  public:
@@ -162,11 +30,12 @@ class TableLog final : public LogSource {
     facts.name = parts_[0]->name;
     facts.is_table = true;
     facts.has_units = roles_.unit.has_value();
+    facts.keeps_outcomes = !facts.has_units;
     facts.goal = options.goal.value_or(Goal::maximize);
     if (!roles_.probability) {
       facts.probabilities = options.even_split ? Probabilities::even_split : Probabilities::absent;
     }
-    declare_context(*parts_[0], roles_, options, facts);
+    roles_.declare_context(*parts_[0], options, facts);
     if (actions_ && !actions_->ids()) fail("the actions given have no ids. Add an 'id' column.");
 
     IdIndex ids(actions_ ? actions_->ids().get() : nullptr);
@@ -178,7 +47,7 @@ class TableLog final : public LogSource {
       if (progress) progress(facts.rows);
       return true;
     };
-    read_table(parts_, roles_.requests(), read_batch, /*ahead=*/true);
+    read_table(parts_, roles_.requests(), read_batch);
     if (facts.rows == 0) fail(facts.name, " has no rows with a reward.");
     if (actions_) {
       ranks_.resize(actions_->size());
@@ -188,57 +57,114 @@ class TableLog final : public LogSource {
       actions_ = std::make_shared<const Actions>(ids.sorted(ranks_, may_be_integers));
     }
     facts.ids = actions_->ids();
+    even_chance_ = 1 / static_cast<double>(actions_->size());
   }
 
   void scan(const ScanOptions& options, std::size_t first, std::size_t last,
             const Visit& visit) const override {
+    const std::vector<ColumnRequest> requests = later_requests(options);
+    if (requests.size() > 1) {
+      scan_table(requests, options.features, first, last, visit);
+      return;
+    }
+    LogRow row = blank_row();
+    outcomes_.for_each(first, last, [&](const Outcome& outcome) {
+      fill(outcome, options.features, row);
+      visit(row);
+    });
+  }
+
+  void scan_outcomes(std::size_t first, std::size_t last,
+                     const VisitOutcomes& visit) const override {
+    std::array<Outcome, 256> few{};
+    for (; first < last; first += few.size()) {
+      std::size_t count = 0;
+      outcomes_.for_each(first, std::min(first + few.size(), last),
+                         [&](const Outcome& kept) { few[count++] = settled(kept); });
+      visit({few.data(), count});
+    }
+  }
+
+ private:
+  // Some rows of a batch, which one thread reads.
+  struct Chunk {
+    std::shared_ptr<const TableRows> batch;
+    std::vector<std::size_t> positions;  // in the batch
+    std::size_t first = 0;               // in the log
+    std::vector<LogRow> rows;
+  };
+
+  [[nodiscard]] LogRow blank_row() const {
     LogRow row;
     row.actions = actions_;
     row.choices = actions_->size();
     row.decision.ids = facts.ids;
     row.decision.goal = facts.goal;
-    const auto fill = [&](const Outcome& outcome) {
-      row.decision.index = ranks_[outcome.action];
-      row.decision.probability =
-          roles_.probability ? outcome.probability : 1 / static_cast<double>(row.choices);
-      row.reward = outcome.reward;
-      if (options.features && !actions_->described().empty()) {
-        row.decision.action_features = actions_->described()[row.decision.index];
-      }
-    };
-    const std::vector<ColumnRequest> requests = later_requests(options);
-    if (requests.size() == 1) {
-      outcomes_.for_each(first, last, [&](const Outcome& outcome) {
-        fill(outcome);
-        visit(row);
-      });
-      return;
+    return row;
+  }
+
+  // The actions were not all known when it was kept.
+  [[nodiscard]] Outcome settled(const Outcome& kept) const {
+    return {.reward = kept.reward,
+            .probability = roles_.probability ? kept.probability : even_chance_,
+            .index = ranks_[kept.index]};
+  }
+
+  void fill(const Outcome& kept, bool features, LogRow& row) const {
+    const Outcome outcome = settled(kept);
+    row.decision.index = outcome.index;
+    row.decision.probability = outcome.probability;
+    row.reward = outcome.reward;
+    if (features && !actions_->described().empty()) {
+      row.decision.action_features = actions_->described()[row.decision.index];
     }
-    std::size_t next = 0;
-    read_table(parts_, requests, [&](const TableRows& rows) {
-      std::vector<std::uint32_t> counted;
-      for (std::uint32_t i = 0; i < rows.rows; ++i) {
-        if (facts.skipped == 0 || !std::isnan(rows.columns[0].number(i))) counted.push_back(i);
-      }
-      const std::size_t start = std::exchange(next, next + counted.size());
-      std::size_t number = std::max(first, start);
-      outcomes_.for_each(number, std::min(last, next), [&](const Outcome& outcome) {
-        const std::size_t i = counted[number++ - start];
-        fill(outcome);
-        rows.at(i, [&] {
-          read_rest(rows, i, outcome, row.decision);
-          visit(row);
-        });
-      });
-      return next < last;
+  }
+
+  void read_chunk(Chunk& chunk, bool features) const {
+    const std::size_t count = chunk.positions.size();
+    if (chunk.rows.size() < count) chunk.rows.resize(count, blank_row());
+    std::size_t i = 0;
+    outcomes_.for_each(chunk.first, chunk.first + count, [&](const Outcome& outcome) {
+      const std::size_t position = chunk.positions[i];
+      LogRow& row = chunk.rows[i++];
+      fill(outcome, features, row);
+      chunk.batch->at(position, [&] { read_rest(*chunk.batch, position, outcome, row.decision); });
     });
   }
 
- private:
-  struct Outcome {
-    double reward, probability;
-    std::uint32_t action;
-  };
+  void scan_table(std::span<const ColumnRequest> requests, bool features, std::size_t first,
+                  std::size_t last, const Visit& visit) const {
+    constexpr std::size_t chunk_cells = 65'536;
+    const std::size_t chunk_rows = 1 + (chunk_cells / (16 + requests.size()));
+    const auto deliver = [&](Chunk& chunk) {
+      for (std::size_t i = 0; i < chunk.positions.size(); ++i) {
+        chunk.batch->at(chunk.positions[i], [&] { visit(chunk.rows[i]); });
+      }
+      chunk.batch.reset();
+      chunk.positions.clear();
+    };
+    Pipeline<Chunk> chunks([&](Chunk& chunk) { read_chunk(chunk, features); }, deliver);
+    std::size_t next = 0;
+    read_table(parts_, requests, [&](const TableRows& rows) {
+      const auto batch = std::make_shared<const TableRows>(rows);
+      for (std::size_t position = 0; position < rows.rows && next < last;) {
+        Chunk& chunk = chunks.open();
+        for (; position < rows.rows && next < last && chunk.positions.size() < chunk_rows;
+             ++position) {
+          if (facts.skipped > 0 && std::isnan(rows.columns[0].number(position))) continue;
+          if (next++ >= first) chunk.positions.push_back(position);
+        }
+        if (chunk.positions.empty()) continue;
+        chunk.batch = batch;
+        chunk.first = next - chunk.positions.size();
+        chunks.send();
+      }
+      if (requests.size() > chunk_rows) chunks.finish();  // one wide batch at a time is enough
+      return next < last;
+    });
+    chunks.finish();
+    if (next < last) refuse_changed(facts.name);
+  }
 
   void read_outcomes(const TableRows& rows, IdIndex& ids) {
     constexpr std::size_t block = 1024;
@@ -260,7 +186,7 @@ class TableLog final : public LogSource {
           if (roles_.probability) rows.columns[2].numbers(row, {probabilities.data(), count});
         }
         column = &rows.columns[1];
-        if (!std::isfinite(rewards[i]) && !settle_reward(options_, rewards[i])) {
+        if (!settle_reward(options_, rewards[i])) {
           ++facts.skipped;
           continue;
         }
@@ -271,7 +197,7 @@ class TableLog final : public LogSource {
           check_probability(probabilities[i]);
         }
         outcomes_.add() = {
-            .reward = rewards[i], .probability = probabilities[i], .action = action.number};
+            .reward = rewards[i], .probability = probabilities[i], .index = action.number};
         facts.fingerprint = extend_mark(facts.fingerprint, outcome_mark(action.key, rewards[i]));
         ++facts.rows;
       }
@@ -306,71 +232,15 @@ class TableLog final : public LogSource {
   LogColumns roles_;
   std::shared_ptr<const Actions> actions_;
   std::vector<std::uint32_t> ranks_;
+  double even_chance_ = 0;
   Spool<Outcome> outcomes_;
 };
 
 }  // namespace
 
-LogColumns::LogColumns(const TablePart& part, const TableLogOptions& options)
-    : probability(options.probability), unit(options.unit) {
-  const bool open_bandit = is_open_bandit(part);
-  action = options.action.value_or(open_bandit ? "item_id" : "action");
-  reward = options.reward.value_or(open_bandit ? "click" : "reward");
-  if ((!options.action && !part.find(action)) || (!options.reward && !part.find(reward))) {
-    fail(part.name, " is read as a table, so name its action and reward columns. It has ",
-         list_names(part.columns), ".");
-  }
-  if (!probability && !options.even_split) {
-    probability = first_present(part, {"probability", "propensity", "propensity_score"});
-  }
-  action = part.columns[part.position(action)];
-  reward = part.columns[part.position(reward)];
-  if (unit) unit = part.columns[part.position(*unit)];
-}
-
-std::vector<ColumnRequest> LogColumns::requests() const {
-  std::vector<ColumnRequest> list = {{.name = action, .type = Type::text},
-                                     {.name = reward, .type = Type::number}};
-  if (probability) list.push_back({.name = *probability, .type = Type::number});
-  if (unit) list.push_back({.name = *unit, .type = Type::text});
-  return list;
-}
-
-bool is_open_bandit(const TablePart& part) {
-  return part.find("item_id") && part.find("click") && part.find("position") &&
-         first_present(part, {"propensity_score", "propensity"});
-}
-
 Log read_table_log(TableParts parts, const TableLogOptions& options, const Progress& progress) {
   options.validate();
   return Log(std::make_shared<const TableLog>(std::move(parts), options, progress));
-}
-
-Actions read_action_table(const TableParts& parts, std::string_view id_column) {
-  const TablePart& part = *parts.at(0);
-  const std::size_t id = part.position(
-      first_present(part, {id_column, ActionsBuilder::id_key, "item_id"}).value_or("id"));
-  std::vector<ColumnRequest> requests = {{.name = part.columns[id], .type = Type::text}};
-  for (std::size_t i = 0; i < part.columns.size(); ++i) {
-    const std::string name(trim(part.columns[i]));
-    if (i != id && !name.empty()) requests.push_back({.name = name});
-  }
-  std::vector<ArrowBatch> batches;
-  std::size_t count = 0;
-  read_table(parts, requests, [&](const TableRows& rows) {
-    batches.push_back(static_cast<const ArrowBatch&>(rows));
-    batches.back().columns[0].rename(std::string(ActionsBuilder::id_key));
-    return (count += rows.rows) <= limits::actions;
-  });
-  Actions actions = read_actions(std::move(batches));
-  if (!actions.ids())
-    fail(part.name, " has no ids in its column ", in_quotes(part.columns[id]), ".");
-  std::vector<std::string> names = actions.ids()->names();
-  const bool integers =
-      std::ranges::all_of(names, [](auto& n) { return as_integer(n).has_value(); });
-  for (std::string& name : names) name = integers ? to_text(*as_integer(name)) : name;
-  return Actions({actions.described().begin(), actions.described().end()},
-                 std::make_shared<const Ids>(std::move(names), integers));
 }
 
 }  // namespace tailwise

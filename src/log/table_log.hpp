@@ -27,6 +27,9 @@ struct LogColumns {
 
   LogColumns(const TablePart& part, const TableLogOptions& options);
   [[nodiscard]] std::vector<ColumnRequest> requests() const;
+  /// Sorts the other columns into the `context` and the `undeclared` of `facts`.
+  void declare_context(const TablePart& part, const TableLogOptions& options,
+                       LogFacts& facts) const;
 };
 
 /// Whether it has the columns of the Open Bandit Dataset.

@@ -1,13 +1,12 @@
 // Vowpal Wabbit's --cb and --cb_adf text. docs/logs.md says how its features are named.
 #include <algorithm>
 #include <cmath>
-#include <set>
 #include <utility>
 
 #include "base/check.hpp"
-#include "log/line_log.hpp"
-#include "table/arrow.hpp"
-#include "table/spelling.hpp"
+#include "base/text.hpp"
+#include "log/line_parser.hpp"
+#include "log/outcome.hpp"
 #include "tailwise/limits.hpp"
 
 namespace tailwise {
@@ -170,7 +169,7 @@ class AdfParser final : public LineParser {
     const Label label = read_label(line);
     if (!std::exchange(open_, true)) {
       row.decision.context.clear();
-      row.choices = 0;
+      lines_.clear();
       labelled_ = false;
       if (label.shared) {
         if (features) read_namespaces(line, name_, row.decision.context);
@@ -183,16 +182,10 @@ class AdfParser final : public LineParser {
             "the event has two labels. Label only the played action, and end each event with an "
             "empty line.");
       }
-      take_label(label, row.choices, row);
+      take_label(label, lines_.size(), row);
     }
-    if (row.choices == limits::actions) fail("the event has over ", limits::actions, " actions.");
-    if (row.choices == lines_.size()) lines_.emplace_back();
-    const std::string_view description = line.substr(std::min(line.find('|'), line.size()));
-    std::string& kept = lines_[row.choices++];
-    if (kept != description) {
-      kept = description;
-      offer_ = nullptr;
-    }
+    check_choices(lines_.size() + 1);
+    lines_.push_back(line.substr(std::min(line.find('|'), line.size())));
     return Event::none;
   }
 
@@ -200,33 +193,29 @@ class AdfParser final : public LineParser {
   Event close(bool features, LogRow& row) {
     if (!std::exchange(open_, false)) return Event::none;
     if (!labelled_) return Event::unlabelled;
-    if (!offer_ || offer_->size() != row.choices) {
-      offer_ = read_offer(row.choices, features && offers_);
+    if (!offer_ || !std::ranges::equal(lines_, offer_lines_)) {
+      offer_ = read_offer(features && offers_);
+      if (offer_) offer_lines_.assign(lines_.begin(), lines_.end());
     }
+    row.choices = lines_.size();
     row.actions = offer_;
     row.decision.ids = offer_ ? offer_->ids() : nullptr;
-    if (features && offer_) {
-      row.decision.action_features = offer_->features(row.decision.index);
-    } else if (features) {
+    row.decision.action_features.clear();
+    if (features && !row.decision.ids) {
       read_namespaces(lines_[row.decision.index], name_, row.decision.action_features);
     }
     return Event::row;
   }
 
   // Actions that are nothing but different names have those as ids.
-  std::shared_ptr<const Actions> read_offer(std::size_t count, bool features) {
-    const auto lines = std::span(lines_).first(count);
-    if (std::ranges::none_of(lines, &std::string_view::empty, sole_level)) {
-      std::vector<std::string> ids;
-      for (const std::string& line : lines) ids.emplace_back(sole_level(line));
-      if (std::set<std::string_view>(ids.begin(), ids.end()).size() == count) {
-        return std::make_shared<const Actions>(std::move(ids));
-      }
+  std::shared_ptr<const Actions> read_offer(bool features) {
+    if (auto ids = distinct_ids(lines_, sole_level)) {
+      return std::make_shared<const Actions>(std::move(ids));
     }
     if (!features) return nullptr;
     std::vector<Features> described;
-    described.reserve(count);
-    for (const std::string& line : lines) {
+    described.reserve(lines_.size());
+    for (const std::string_view line : lines_) {
       read_namespaces(line, name_, scratch_);
       described.push_back(scratch_);  // a copy allocates once, at the right size
     }
@@ -235,8 +224,9 @@ class AdfParser final : public LineParser {
 
   bool offers_;
   bool open_ = false, labelled_ = false;
-  std::vector<std::string> lines_;        // of the latest actions, from the bar on
-  std::shared_ptr<const Actions> offer_;  // read from them; events often repeat it
+  std::vector<std::string_view> lines_;   // of this event's actions, from the bar on
+  std::shared_ptr<const Actions> offer_;  // the latest, which events often repeat
+  std::vector<std::string> offer_lines_;
   Features scratch_;
   std::string name_;
 };
@@ -265,13 +255,13 @@ std::unique_ptr<LineParser> vw_adf_parser(bool offers) {
 
 // --cb_adf shows in a shared line, in labels that all name action 0, or in groups of lines that
 // mostly have one label among several actions.
-std::optional<LineFormat> detect_vw(std::span<const std::string> lines) {
+std::optional<LineFormat> detect_vw(std::span<const std::string_view> lines) {
   std::size_t labels = 0;
   std::size_t zeros = 0;
   std::size_t grouped = 0;
   std::size_t group_lines = 0;
   std::size_t group_labels = 0;
-  for (const std::string& line : lines) {
+  for (const std::string_view line : lines) {
     if (line.starts_with("shared |") || line.starts_with("shared '")) return LineFormat::vw_adf;
     if (line.empty()) {
       grouped += group_lines > 1 && group_labels == 1 ? 1 : 0;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "tailwise/limits.hpp"
 
 namespace tailwise {
@@ -61,13 +62,6 @@ void check_depth(const ArrowSchema& schema, std::size_t depth) {
 }
 
 }  // namespace
-
-std::string_view trim(std::string_view text) {
-  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
-}
 
 ArrowColumn::ArrowColumn(const ArrowSchema& schema, const ArrowArray& array,
                          std::shared_ptr<const void> owner, std::size_t parent_offset)

@@ -122,7 +122,4 @@ class ArrowStream {
   std::shared_ptr<ArrowSchema> schema_;
 };
 
-/// Without outer spaces, tabs and line ends.
-std::string_view trim(std::string_view text);
-
 }  // namespace tailwise

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <string>
 
 #include "base/check.hpp"
+#include "base/text.hpp"
 #include "event/time.hpp"
-#include "table/arrow.hpp"
 
 namespace tailwise {
 namespace {
@@ -101,23 +100,35 @@ std::string iso_clock(std::string_view text) {
 
 }  // namespace
 
-std::optional<double> parse_number(std::string_view text) {
-  double value = 0;
-  const auto [stop, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && stop == text.end() ? std::optional(value) : std::nullopt;
-}
-
 bool same_name(std::string_view first, std::string_view second) {
   first = trim(first);
   second = trim(second);
   return first.size() == second.size() && lower(first) == lower(second);
 }
 
+void NameIndex::add(std::string_view name) {
+  const auto note = [&](auto& index, std::string key) {
+    const auto placed =
+        index.try_emplace(std::move(key), Match{.position = size_, .repeated = false});
+    placed.first->second.repeated = !placed.second;
+  };
+  note(exact_, std::string(name));
+  note(folded_, lower(trim(name)));
+  ++size_;
+}
+
+std::optional<NameIndex::Match> NameIndex::find(std::string_view name) const {
+  if (const auto found = exact_.find(std::string(name)); found != exact_.end())
+    return found->second;
+  const auto found = folded_.find(lower(trim(name)));
+  return found == folded_.end() ? std::nullopt : std::optional(found->second);
+}
+
 bool spells_missing(std::string_view cell) {
   static constexpr std::array<std::string_view, 9> marks = {"na",   "n/a",  "#n/a", "nan", "null",
                                                             "none", "<na>", "\\n",  "-"};
   if (cell.empty()) return true;
-  if (is_digit(cell.back())) return false;
+  if (is_digit(cell.back()) || trim(cell).size() > 4) return false;
   return std::ranges::any_of(marks, [&](std::string_view mark) { return same_name(cell, mark); });
 }
 

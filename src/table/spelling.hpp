@@ -2,8 +2,11 @@
 // leaves open is reported, for the column to settle.
 #pragma once
 
+#include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <unordered_map>
 
 namespace tailwise {
 
@@ -27,9 +30,23 @@ bool names_dates(std::string_view name);
 /// Whether it is empty, or a usual mark for a missing number, such as NA.
 bool spells_missing(std::string_view cell);
 
-/// A plain number such as "-1.5e3", and nothing else.
-std::optional<double> parse_number(std::string_view text);
 /// Equal but for outer spaces and the case of letters.
 bool same_name(std::string_view first, std::string_view second);
+
+/// Finds a name as it is spelt, or else as `same_name` would.
+class NameIndex {
+ public:
+  struct Match {
+    std::size_t position;
+    bool repeated;  ///< later names match as well
+  };
+
+  void add(std::string_view name);
+  [[nodiscard]] std::optional<Match> find(std::string_view name) const;
+
+ private:
+  std::unordered_map<std::string, Match> exact_, folded_;
+  std::size_t size_ = 0;
+};
 
 }  // namespace tailwise

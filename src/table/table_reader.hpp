@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "table/arrow.hpp"
+#include "table/spelling.hpp"
 #include "tailwise/error.hpp"
 #include "tailwise/scan.hpp"
 
@@ -22,7 +23,7 @@ class TablePart {
   /// What a CSV file's stream says of each row, in one more column after those asked for.
   enum Flag : std::uint8_t { plain = 0, ragged = 1, labelled_total = 2, holds_rows = 3 };
 
-  TablePart() = default;
+  TablePart(std::string name, std::vector<std::string> columns, std::string separator);
   TablePart(const TablePart&) = delete;
   TablePart& operator=(const TablePart&) = delete;
   virtual ~TablePart() = default;
@@ -37,10 +38,16 @@ class TablePart {
   /// The same, but with an error that lists the columns.
   [[nodiscard]] std::size_t position(std::string_view column) const;
 
-  std::string name;
-  std::vector<std::string> columns;
-  std::string separator;  ///< of a CSV file, whose cells are all text; otherwise empty
+  const std::string name;
+  const std::vector<std::string> columns;
+  const std::string separator;  ///< of a CSV file, whose cells are all text; otherwise empty
+
+ private:
+  NameIndex index_;
 };
+
+/// Refuses a table with too many columns.
+void check_width(std::string_view table, std::size_t columns);
 
 /// One after the other, they make one table.
 using TableParts = std::vector<std::shared_ptr<const TablePart>>;
@@ -86,11 +93,8 @@ std::vector<std::string> require_columns(std::span<const ContextColumn> known,
                                          std::string_view where);
 
 /// Streams the requested columns to `visit` until that returns false. A column requested as
-/// numbers holds numbers. With `ahead`, another thread fetches the next large batch meanwhile.
+/// numbers holds numbers. Another thread fetches the next large batch meanwhile.
 void read_table(const TableParts& parts, std::span<const ColumnRequest> requests,
-                const std::function<bool(const TableRows&)>& visit, bool ahead = false);
-
-/// "'a', 'b' and 3 more", for messages.
-std::string list_names(std::span<const std::string> names);
+                const std::function<bool(const TableRows&)>& visit);
 
 }  // namespace tailwise

@@ -2,8 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <fstream>
+
 #include "base/check.hpp"
-#include "base/file.hpp"
 #include "base/random.hpp"
 #include "evaluate/partial.hpp"
 
@@ -80,8 +81,7 @@ TEST_F(LogFile, AChangedByteGivesALogOrAnInputError) {
     for (std::size_t at = 0; at <= text.size(); ++at) {
       std::string changed = text;
       if (at < text.size()) changed[at] = changes[at % changes.size()];
-      std::filesystem::remove(path);
-      append_file(path, changed);
+      std::ofstream(path) << changed;
       try {
         EXPECT_GE(backtest(read_log(path), Bandit()).rows, 1);
       } catch (const InputError& error) {
