@@ -11,7 +11,7 @@ from typing import Any
 import duckdb
 from numpy.typing import NDArray
 
-from tailwise._files import FilePart, identifier, literal
+from tailwise._file_tables import FilePart, identifier, literal
 from tailwise._tables import connect
 
 # A spreadsheet runs a cell that starts like this, unless it is a plain number.

@@ -26,7 +26,7 @@ def _files(source: Any) -> list[File] | None:
 
 
 def _file_parts(files: list[File]) -> Sequence[Part]:
-    from tailwise._files import file_parts
+    from tailwise._file_tables import file_parts
 
     return file_parts(files)
 

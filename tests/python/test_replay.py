@@ -131,7 +131,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(replay, form):
         ("revenue_a,revenue_b\n", "no rows"),
         ("", "is empty"),
         (text().encode("utf-16"), "UTF-8"),
-        (gzip.compress(text().encode())[:-99], "cannot be read"),
+        (gzip.compress(text().encode())[:-99], "is damaged"),
         (FRAME.to_parquet()[:-9], "cannot be read"),
     ],
     ids=lambda value: value if len(value) < 60 else "file",

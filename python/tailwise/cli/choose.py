@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from tailwise import _core
 from tailwise._export import write_table
-from tailwise._files import file_parts, find_files
+from tailwise._file_tables import file_parts
+from tailwise._files import find_files
 from tailwise.cli import _columns, _log_options, _shared
 from tailwise.logs import read_actions
 

@@ -7,7 +7,8 @@ import sys
 import click
 
 from tailwise import _core
-from tailwise._files import file_parts, find_files
+from tailwise._file_tables import file_parts
+from tailwise._files import find_files
 from tailwise.cli import _columns, _shared
 
 
