@@ -33,14 +33,14 @@ class Shape:
         }
 
     def bodies(self):
-        """Enough different ones to hold about 20 MB, or to show every level once."""
+        """A thousand or more, within 20 MB. Each has its actions in another order."""
         draws, actions = random.Random(1), self.action_list()
         size = len(str([actions, self.context(draws)]))
         if self.personalizer:
             actions = [{"id": action.pop("id"), "features": [action]} for action in actions]
         for _ in range(min(max(1000, self.levels), 20_000_000 // size)):
             context = self.context(draws)
-            yield {"actions": actions} | (
+            yield {"actions": draws.sample(actions, len(actions))} | (
                 {"contextFeatures": [context]} if self.personalizer else {"context": context}
             )
 

@@ -3,20 +3,18 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
-#include <cctype>
+
 #include <utility>
 
 #include <boost/beast/core/detail/base64.hpp>
+#include <boost/beast/core/string.hpp>
 
 #include "base/check.hpp"
 
 namespace tailwise::server {
 namespace {
 
-bool equal_ignoring_case(std::string_view first, std::string_view second) {
-  const auto lower = [](unsigned char c) { return std::tolower(c); };
-  return std::ranges::equal(first, second, {}, lower, lower);
-}
+using boost::beast::iequals;
 
 // Its time depends on the length of what was sent, not on how much of it is right.
 bool is_secret(std::string_view sent, std::string_view secret) {
@@ -30,7 +28,7 @@ bool is_secret(std::string_view sent, std::string_view secret) {
 bool is_loopback(std::string_view host) {
   const std::size_t colon = host.find_last_not_of("0123456789");
   if (colon != std::string_view::npos && host[colon] == ':') host = host.substr(0, colon);
-  if (equal_ignoring_case(host, "localhost") || host == "[::1]") return true;
+  if (iequals(host, "localhost") || host == "[::1]") return true;
   in_addr address{};
   return host.starts_with("127.") && inet_pton(AF_INET, std::string(host).c_str(), &address) == 1;
 }
@@ -57,10 +55,10 @@ bool Access::has_key(const Request& request, const Caller& caller) const {
   const std::size_t space = caller.authorization.find(' ');
   const std::string_view scheme = caller.authorization.substr(0, space);
   const std::string_view credentials = caller.authorization.substr(space + 1);
-  if (equal_ignoring_case(scheme, "Bearer")) return is_secret(credentials, key_);
+  if (iequals(scheme, "Bearer")) return is_secret(credentials, key_);
   // A browser asks for this password to show the dashboard. It then sends it on behalf of any page,
   // so it must change nothing.
-  return request.method == "GET" && equal_ignoring_case(scheme, "Basic") &&
+  return request.method == "GET" && iequals(scheme, "Basic") &&
          is_secret(password_in(credentials), key_);
 }
 
@@ -74,7 +72,8 @@ std::optional<Response> Access::refusal(const Request& request, const Caller& ca
                           "the Host or Origin header names another site. Call this server as "
                           "localhost, or give it a key in TAILWISE_API_KEY.");
   }
-  const bool is_health_check = request.path.size() == 1 && request.path[0] == "healthz";
+  const bool is_health_check =
+      request.method == "GET" && request.path.size() == 1 && request.path[0] == "healthz";
   if (is_health_check || has_key(request, caller)) return std::nullopt;
   Response response = error_response(401, "Unauthorized",
                                      "the key is missing or wrong. Send it as 'Authorization: "

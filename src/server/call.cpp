@@ -49,6 +49,9 @@ Body::Body(const Request& request)
          " bytes; the limits are ", limits::values, " and ", limits::name_bytes,
          ". Leave some out.");
   }
+  // Two bytes of text can become a JSON value of 24.
+  memory_bytes_ =
+      sizeof(Body) + (16 * request.body.size()) + (128 * size.values) + (2 * size.name_bytes);
 }
 
 LiveBandit& Call::bandit() const {
@@ -70,6 +73,23 @@ void Call::refuse_unknown_decision() const {
   throw Refusal(404, "ResourceNotFound",
                 join("the bandit ", in_quotes(name), " has no decision ", in_quotes(id),
                      ". Give the id that its answer had."));
+}
+
+Response decided(Answer answer, Decision decision, std::string echo) {
+  return {.status = 201,
+          .write_body = [answer, decision = std::move(decision), echo = std::move(echo)] {
+            return answer(decision, echo);
+          }};
+}
+
+std::optional<Response> repeated(Answer answer, const LiveBandit& bandit, std::string_view id) {
+  std::optional<Response> first;
+  if (id.empty()) return first;
+  bandit.visit(id, [&](const storage::DecisionRow& row) {
+    // At once: a small request can ask for a large answer, and it may be refused.
+    first = {.status = 201, .body = answer(row.record.decision(), row.echo)};
+  });
+  return first;
 }
 
 std::string read_id(const Fields& fields, std::string_view key) {

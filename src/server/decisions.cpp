@@ -1,5 +1,7 @@
 // The routes of decisions, their rewards and their log.
+#include <algorithm>
 #include <charconv>
+#include <memory>
 
 #include "base/check.hpp"
 #include "server/handlers.hpp"
@@ -10,12 +12,12 @@ namespace {
 namespace json = boost::json;
 using storage::DecisionRow;
 
-// The chosen item as it was sent, unless the record's id says it all. It is the row's echo.
-std::string item_to_echo(const json::value& item, const Decision& decision) {
-  if (item.is_string() || (item.is_int64() && decision.ids->integers())) return {};
-  return ObjectWriter().add("action", Json{json::serialize(item)}).finish();
+// Whether the record's id is all that there is to an item of "actions".
+bool is_bare(const json::value& item, const Actions& actions) {
+  return item.is_string() || (item.is_int64() && actions.ids()->integers());
 }
 
+// A row's echo has the chosen item as it was sent, unless that was bare.
 std::string action_json(const Decision& decision, std::string_view echo) {
   constexpr std::string_view prefix = R"({"action":)";
   if (echo.starts_with(prefix)) {
@@ -25,17 +27,36 @@ std::string action_json(const Decision& decision, std::string_view echo) {
                                   : storage::json_text(decision.action());
 }
 
-Response answer(const Decision& decision, std::string_view echo) {
-  return {.status = 201,
-          .body = ObjectWriter(512)
-                      .add("id", decision.id.given)
-                      .add("index", decision.index)
-                      .add("action", Json{action_json(decision, echo)})
-                      .add("probability", decision.probability)
-                      .add("probabilities", decision.probabilities)
-                      .add("holdout", decision.holdout)
-                      .finish()};
+std::string answer(const Decision& decision, std::string_view echo) {
+  return ObjectWriter(256 + (24 * decision.probabilities.size()))
+      .add("id", decision.id.given)
+      .add("index", decision.index)
+      .add("action", Json{action_json(decision, echo)})
+      .add("probability", decision.probability)
+      .add("probabilities", decision.probabilities)
+      .add("holdout", decision.holdout)
+      .finish();
 }
+
+struct Decide {
+  Response operator()(const Call& call) const {
+    LiveBandit& bandit = call.bandit();
+    if (auto first = repeated(answer, bandit, id)) return *std::move(first);
+    Decision decision = bandit.choose(offer, id, unit);
+    std::string echo;
+    if (body) {
+      const json::value& item = (**body).at("actions").at(decision.index);
+      echo = ObjectWriter().add("action", Json{json::serialize(item)}).finish();
+    }
+    bandit.log(offer, decision, echo, false);
+    return decided(answer, std::move(decision), std::move(echo));
+  }
+
+  Offer offer;
+  std::string id;
+  std::string unit;
+  std::shared_ptr<const Body> body;  ///< null if every action is bare
+};
 
 std::string_view status_of(const LiveBandit& bandit, const DecisionRow& row) {
   if (row.number > bandit.settled()) return row.outcome.deferred ? "deferred" : "pending";
@@ -54,28 +75,25 @@ std::uint64_t count_parameter(const Request& request, std::string_view name, std
 
 }  // namespace
 
-Response post_decision(const Call& call) {
-  LiveBandit& bandit = call.bandit();
-  const Body body(*call.request);
-  const Fields fields(*body, "the body");
+Task post_decision(const Request& request) {
+  auto body = std::make_shared<const Body>(request);
+  const std::size_t bytes = body->memory_bytes();
+  const Fields fields(**body, "the body");
   fields.allow_only({"actions", "context", "id", "unit"});
-  const std::string id = read_id(fields, "id");
-  const std::string unit = fields.text("unit").value_or("");
+  std::string id = read_id(fields, "id");
+  std::string unit = fields.text("unit").value_or("");
   const json::value& items = read_action_list(fields);
-  const Actions actions = read_actions(items);
+  Actions actions = read_actions(items);
   Features context;
   if (const json::value* given = fields.find("context")) read_features(*given, context);
-
-  Response first;
-  if (!id.empty() && bandit.visit(id, [&](const DecisionRow& row) {
-        first = answer(Decision::from_json(row.record), row.echo);
-      })) {
-    return first;
+  if (std::ranges::all_of(items.get_array(), [&](auto& item) { return is_bare(item, actions); })) {
+    body = nullptr;
   }
-  const Decision decision = bandit.choose(actions, std::move(context), id, unit);
-  const std::string echo = item_to_echo(items.get_array()[decision.index], decision);
-  bandit.log(decision, echo, false);
-  return answer(decision, echo);
+  return {.run = Decide{.offer = {std::move(actions), std::move(context)},
+                        .id = std::move(id),
+                        .unit = std::move(unit),
+                        .body = std::move(body)},
+          .bytes = bytes};
 }
 
 Response get_decision(const Call& call) {
@@ -83,8 +101,9 @@ Response get_decision(const Call& call) {
   Response response;
   const bool found = bandit.visit(call.id, [&](const DecisionRow& row) {
     const std::string_view status = status_of(bandit, row);
-    ObjectWriter out(row.record);
-    out.add("action", Json{action_json(Decision::from_json(row.record), row.echo)})
+    const Decision decision = row.record.decision();
+    ObjectWriter out(decision.to_json());
+    out.add("action", Json{action_json(decision, row.echo)})
         .add("reward", status == "learned" ? bandit.final_reward(row.outcome) : row.outcome.reward)
         .add("rewarded", row.outcome.reward.has_value())
         .add("status", status)
@@ -96,19 +115,20 @@ Response get_decision(const Call& call) {
   return response;
 }
 
-Response post_reward(const Call& call) {
-  LiveBandit& bandit = call.bandit();
-  const Body body(*call.request);
+Task post_reward(const Request& request) {
+  const Body body(request);
   const Fields fields(*body, "the body");
   fields.allow_only({"value", "id"});
-  const storage::Joined joined =
-      bandit.reward(call.id, read_reward(fields), read_id(fields, "id"), storage::Aggregation::sum);
-  if (joined == storage::Joined::unknown) call.refuse_unknown_decision();
-  if (joined == storage::Joined::yes) return {.status = 204};
-  return error_response(409, "RewardTooLate",
-                        join("the wait for decision ", in_quotes(call.id), " ended after ",
-                             bandit.settings().reward_wait_seconds,
-                             " seconds. Raise reward_wait_seconds with PATCH."));
+  return {.run = [value = read_reward(fields), id = read_id(fields, "id")](const Call& call) {
+    LiveBandit& bandit = call.bandit();
+    const storage::Joined joined = bandit.reward(call.id, value, id, storage::Aggregation::sum);
+    if (joined == storage::Joined::unknown) call.refuse_unknown_decision();
+    if (joined == storage::Joined::yes) return Response{.status = 204};
+    return error_response(409, "RewardTooLate",
+                          join("the wait for decision ", in_quotes(call.id), " ended after ",
+                               bandit.settings().reward_wait_seconds,
+                               " seconds. Raise reward_wait_seconds with PATCH."));
+  }};
 }
 
 Response get_log(const Call& call) {
@@ -117,14 +137,14 @@ Response get_log(const Call& call) {
   // Each part is read in a transaction of its own, so a slow client holds nothing up.
   auto next_part = [ledger = call.ledger, name = bandit.name(), key = bandit.key(), last,
                     done = count_parameter(*call.request, "after", 0)](std::string& part) mutable {
-    constexpr std::size_t part_bytes = 262'144;
+    constexpr std::size_t part_bytes = 131'072;
     const LiveBandit* source = ledger->find(name);
     if (source == nullptr || source->key() != key) fail("the bandit was deleted.");
     std::size_t bytes_read = 0;
     source->scan(done, [&](const DecisionRow& row) {
       if (row.number > last) return false;
       if (const auto reward = source->final_reward(row.outcome)) {
-        write_log_line(part, row.record, *reward);
+        write_log_line(part, row.record.decision().to_json(), *reward);
       }
       done = row.number;
       bytes_read += row.record.size();

@@ -1,4 +1,5 @@
 // The handler of each route. routes.cpp says which is which, and assets/openapi.json what they do.
+// The busiest read their body first, without the ledger, and return the rest as a Task.
 #pragma once
 
 #include "server/call.hpp"
@@ -16,13 +17,13 @@ Response get_model(const Call& call);
 Response put_model(const Call& call);
 
 // decisions.cpp
-Response post_decision(const Call& call);
+Task post_decision(const Request& request);
 Response get_decision(const Call& call);
-Response post_reward(const Call& call);
+Task post_reward(const Request& request);
 Response get_log(const Call& call);
 
 // personalizer.cpp
-Response rank(const Call& call);
+Task rank(const Request& request);
 Response reward_event(const Call& call);
 Response activate_event(const Call& call);
 

@@ -1,8 +1,8 @@
-// Asio and Beast take long to compile, so this is the only file that includes them.
+// Asio's sockets take long to compile, so this is the only file that includes them.
 #include "server/http.hpp"
 
 #include <array>
-#include <charconv>
+
 #include <csignal>
 #include <optional>
 #include <unordered_set>
@@ -14,12 +14,10 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/string_body.hpp>
 
 #include "base/check.hpp"
 #include "server/access.hpp"
+#include "server/http_reader.hpp"
 #include "server/limits.hpp"
 #include "server/routes.hpp"
 #include "server/worker.hpp"
@@ -28,7 +26,7 @@ namespace tailwise::server {
 namespace {
 
 namespace asio = boost::asio;
-namespace http = boost::beast::http;
+
 using Tcp = asio::ip::tcp;
 using Error = boost::system::error_code;
 using Executor = asio::io_context::executor_type;
@@ -46,19 +44,6 @@ Clock::duration seconds(double count) {
 
 Clock::duration transfer_time(std::size_t bytes) {
   return seconds(static_cast<double>(bytes) / slowest_rate);
-}
-
-Response unreadable(const Error& error, std::size_t body_limit) {
-  if (error == http::error::body_limit) {
-    return error_response(413, "PayloadTooLarge",
-                          join("the body has more than ", body_limit, " bytes. Send less."));
-  }
-  if (error == http::error::header_limit) {
-    return error_response(
-        431, "HeadersTooLarge",
-        join("the path and headers have more than ", limits::header_bytes, " bytes. Send less."));
-  }
-  return error_response(400, "BadRequest", join("this is not valid HTTP: ", error.message(), "."));
 }
 
 }  // namespace
@@ -81,6 +66,7 @@ class HttpServer::Listener {
   Metrics metrics_;
   std::atomic<std::size_t> held_bytes_ = 0;
   std::unordered_set<std::shared_ptr<Connection>> connections_;
+  std::size_t admitted_ = 0;  // the other connections are only being told so
   Worker* worker_ = nullptr;
   std::optional<Clock::time_point> stop_time_;
   bool accepting_ = false;
@@ -101,10 +87,12 @@ class HttpServer::Connection final : public Exchange,
   Connection(Listener& listener, Socket socket)
       : Exchange(listener.held_bytes_), listener_(&listener), socket_(std::move(socket)) {}
 
-  void start(bool admitted) {
+  void start() {
     Error ignored;
     socket_.set_option(Tcp::no_delay(true), ignored);
-    if (admitted) return await_request(listener_->timeout_);
+    admitted_ = listener_->admitted_ < limits::connections;
+    listener_->admitted_ += admitted_ ? 1 : 0;
+    if (admitted_) return await_request(listener_->timeout_);
     refuse(error_response(
         429, "TooManyConnections",
         join("there are ", limits::connections, " connections, which is the limit. Reuse one.")));
@@ -120,11 +108,18 @@ class HttpServer::Connection final : public Exchange,
 
   void send() override {
     if (streaming && response.status != 200) return close();  // the client sees an unfinished body
+    response.complete();
+    task = {};
+    hold(response.body.size());
     head_.clear();
-    if (!streaming) write_head();
-    if (head_only_) response = {};
-    std::string_view tail;
-    if (streaming && chunked_) tail = frame_chunk();
+    if (!streaming) {
+      const std::chrono::duration<double> waited = Clock::now() - arrival;
+      listener_->metrics_.count_answer(response.status, waited.count());
+      if (listener_->stop_time_) framing_.keep_alive = false;
+      write_head(head_, response, framing_);
+    }
+    if (framing_.head_only) response = {};
+    const std::string_view tail = streaming && !framing_.is_old ? frame_chunk(head_, response) : "";
     streaming = response.next_part != nullptr;
 
     phase_ = Phase::writing;
@@ -142,18 +137,16 @@ class HttpServer::Connection final : public Exchange,
   void await_request(Clock::duration patience) {
     phase_ = Phase::idle;
     deadline_ = Clock::now() + patience;
-    head_only_ = false;
-    head_bytes_ = 0;
-    parser_.emplace();
-    parser_->header_limit(limits::header_bytes);
-    parser_->body_limit(body_limit_ = limits::model_bytes);
-    buffer_.size() == 0 ? read() : parse();
+    framing_ = {};
+    reader_.start();
+    reader_.has_input() ? parse() : read();
   }
 
   void read() {
     if (reading_) return;
     reading_ = true;
-    socket_.async_read_some(buffer_.prepare(limits::small_body_bytes),
+    const std::span<char> space = reader_.space();
+    socket_.async_read_some(asio::buffer(space.data(), space.size()),
                             [self = shared_from_this()](const Error& error, std::size_t size) {
                               self->received(error, size);
                             });
@@ -164,7 +157,7 @@ class HttpServer::Connection final : public Exchange,
     if (phase_ == Phase::writing) return;  // a refusal for slowness
     if (error) return close();
     if (phase_ == Phase::lingering) return read();
-    buffer_.commit(size);
+    reader_.commit(size);
     deadline_ += transfer_time(size);
     parse();
   }
@@ -174,66 +167,40 @@ class HttpServer::Connection final : public Exchange,
       phase_ = Phase::reading;
       deadline_ = Clock::now() + listener_->timeout_;
     }
-    while (!parser_->is_done() && buffer_.size() > 0) {
-      const bool had_head = parser_->is_header_done();
-      Error error;
-      const std::size_t used = parser_->put(buffer_.data(), error);
-      buffer_.consume(used);
-      // Beast's own count starts anew with each piece that it is given.
-      if (!had_head) head_bytes_ += used;
-      if (head_bytes_ > limits::header_bytes) error = http::error::header_limit;
-      if (error == http::error::need_more) break;
-      if (error) return refuse(unreadable(error, body_limit_));
-      if (had_head || !parser_->is_header_done()) continue;
-      if (auto refusal = read_head()) return refuse(*std::move(refusal));
+    using enum HttpReader::Progress;
+    try {
+      auto progress = reader_.read(request, framing_);
+      if (progress == has_head) {
+        if (auto refusal = listener_->access_.refusal(request, reader_.caller())) {
+          return refuse(*std::move(refusal));
+        }
+        admit_body();
+        if (reader_.expects_continue()) ask_for_body();
+        progress = reader_.read(request, framing_);
+      }
+      if (progress == needs_input) return admit_body(), read();
+    } catch (const Refusal& refusal) {
+      return refuse(refusal.response());
     }
-    // The parser leaves a chunk's heading and the trailers in the buffer until they are whole.
-    if (!parser_->is_done() && buffer_.size() > limits::header_bytes) {
-      return refuse(unreadable(http::error::header_limit, body_limit_));
-    }
-    if (auto refusal = admit_body(parser_->get().body().size())) return refuse(*std::move(refusal));
-    if (!parser_->is_done()) return read();
-    request.body = std::move(parser_->get().body());
-    keep_alive_ = parser_->keep_alive();
     arrival = Clock::now();
+    // Reading the body here overlaps with the worker's wait for the disk.
+    if (hold(request.body.size()) < limits::held_for_preparing) task = prepare(request);
+    hold(request.body.size() + task.bytes);
     submit();
   }
 
-  // Whatever can be refused is refused here, before the body is read.
-  std::optional<Response> read_head() {
-    const auto& message = parser_->get();
-    head_only_ = message.method() == http::verb::head;
-    request.method = head_only_ ? "GET" : std::string_view(message.method_string());
-    chunked_ = message.version() >= 11;
-    try {
-      request.set_target(message.target());
-    } catch (const InputError& error) {
-      return error_response(400, "BadRequest", error.what());
-    }
-    const Caller caller{.host = message[http::field::host],
-                        .origin = message[http::field::origin],
-                        .authorization = message[http::field::authorization],
-                        .subscription_key = message["Ocp-Apim-Subscription-Key"]};
-    if (auto refusal = listener_->access_.refusal(request, caller)) return refusal;
-    body_limit_ = body_limit(request);
-    if (auto refusal = admit_body(0)) return refusal;
-    if (chunked_ && boost::beast::iequals(message[http::field::expect], "100-continue")) {
-      // Every earlier answer has been written, so this fits, or else the client goes on by itself.
-      constexpr std::string_view go_on = "HTTP/1.1 100 Continue\r\n\r\n";
-      Error ignored;
-      socket_.non_blocking(true, ignored);
-      socket_.write_some(asio::buffer(go_on.data(), go_on.size()), ignored);
-    }
-    return std::nullopt;
+  void admit_body() {
+    const std::size_t size = reader_.body_size();
+    if (size <= limits::small_body_bytes || hold(size) <= limits::held_for_bodies) return;
+    throw Refusal(503, "Overloaded", "too many large bodies are being sent. Try again.");
   }
 
-  std::optional<Response> admit_body(std::size_t received) {
-    if (!parser_->is_header_done()) return std::nullopt;
-    const std::size_t size = parser_->content_length().value_or(received);
-    if (size > body_limit_) return unreadable(http::error::body_limit, body_limit_);
-    if (size <= limits::small_body_bytes || hold(size) <= limits::held_for_bodies)
-      return std::nullopt;
-    return error_response(503, "Overloaded", "too many large bodies are being sent. Try again.");
+  void ask_for_body() {
+    // Every earlier answer has been written, so this fits, or else the client goes on by itself.
+    constexpr std::string_view go_on = "HTTP/1.1 100 Continue\r\n\r\n";
+    Error ignored;
+    socket_.non_blocking(true, ignored);
+    socket_.write_some(asio::buffer(go_on.data(), go_on.size()), ignored);
   }
 
   void submit() {
@@ -242,49 +209,18 @@ class HttpServer::Connection final : public Exchange,
   }
 
   void refuse(Response refusal) {
-    parser_.reset();
-    hold(0);
+    reader_.start();
     response = std::move(refusal);
-    keep_alive_ = false;
+    framing_.keep_alive = false;
     arrival = Clock::now();
     send();
-  }
-
-  void write_head() {
-    const std::chrono::duration<double> waited = Clock::now() - arrival;
-    listener_->metrics_.count_answer(response.status, waited.count());
-    const auto reason = http::obsolete_reason(static_cast<http::status>(response.status));
-    const auto add = [&](const auto&... parts) { ((head_ += to_text(parts)), ...); };
-    add("HTTP/1.1 ", response.status, " ", std::string_view(reason), "\r\n", response.headers);
-    if (response.status != 204) add("Content-Type: ", response.content_type, "\r\n");
-    if (response.status == 200)
-      add("Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n");
-    if (response.next_part && chunked_) add("Transfer-Encoding: chunked\r\n");
-    if (!response.next_part && response.status != 204) {
-      add("Content-Length: ", response.body.size(), "\r\n");
-    }
-    if (listener_->stop_time_ || (response.next_part && !chunked_)) keep_alive_ = false;
-    if (!keep_alive_ || !chunked_)
-      add("Connection: ", keep_alive_ ? "keep-alive" : "close", "\r\n");
-    add("\r\n");
-  }
-
-  // Writes what precedes this part of the body, and returns what follows it.
-  std::string_view frame_chunk() {
-    if (response.body.empty()) return response.next_part ? "" : "0\r\n\r\n";
-    head_.resize(2 * sizeof(std::size_t));
-    char* const first = head_.data();
-    head_.resize(static_cast<std::size_t>(
-        std::to_chars(first, first + head_.size(), response.body.size(), 16).ptr - first));
-    head_ += "\r\n";
-    return response.next_part ? "\r\n" : "\r\n0\r\n\r\n";
   }
 
   void sent() {
     std::string().swap(response.body);
     hold(0);
     if (streaming) return submit();
-    if (keep_alive_) return await_request(idle_timeouts * listener_->timeout_);
+    if (framing_.keep_alive) return await_request(idle_timeouts * listener_->timeout_);
     // Closing with input unread would reset the connection, and could destroy the answer.
     Error ignored;
     socket_.shutdown(Socket::shutdown_send, ignored);
@@ -298,21 +234,18 @@ class HttpServer::Connection final : public Exchange,
     Error ignored;
     socket_.close(ignored);
     listener_->connections_.erase(self);
+    if (std::exchange(admitted_, false)) --listener_->admitted_;
   }
 
   Listener* listener_;
   Socket socket_;
-  boost::beast::flat_buffer buffer_;
-  std::optional<http::request_parser<http::string_body>> parser_;
+  HttpReader reader_;
+  Framing framing_;
   std::string head_;
   Clock::time_point deadline_;
-  std::size_t head_bytes_ = 0;
-  std::size_t body_limit_ = 0;
   Phase phase_ = Phase::idle;
+  bool admitted_ = false;
   bool reading_ = false;
-  bool keep_alive_ = false;
-  bool head_only_ = false;
-  bool chunked_ = true;  // the client speaks HTTP/1.1
 };
 
 // NOLINTEND(misc-multiple-inheritance, readability-avoid-return-with-void-value)
@@ -364,7 +297,7 @@ void HttpServer::Listener::accept() {
     if (connections_.size() < 2 * limits::connections) {
       const auto connection = std::make_shared<Connection>(*this, std::move(socket));
       connections_.insert(connection);
-      connection->start(connections_.size() <= limits::connections);
+      connection->start();
     }
     accept();
   });

@@ -22,6 +22,8 @@ inline constexpr std::size_t connections = 1'024;
 /// room to answer small ones, and every request at the second.
 inline constexpr std::size_t held_for_bodies = 192 * mebibyte;
 inline constexpr std::size_t held_in_all = 256 * mebibyte;
+/// Past this, a body stays text until the worker comes to it, since read it takes far more.
+inline constexpr std::size_t held_for_preparing = 48 * mebibyte;
 inline constexpr std::size_t small_body_bytes = 16'384;
 inline constexpr std::chrono::seconds queue_time{5};
 

@@ -9,13 +9,6 @@
 namespace tailwise::server {
 namespace {
 
-// Cuts off and returns what comes before the separator.
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view front = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(front.size() + 1, text.size()));
-  return front;
-}
-
 bool is_utf8(std::string_view text) {
   try {
     parse_json(storage::json_text(text));  // the parser checks the encoding
@@ -45,6 +38,12 @@ std::string decode(std::string_view segment) {
 }
 
 }  // namespace
+
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view front = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(front.size() + 1, text.size()));
+  return front;
+}
 
 void Request::set_target(std::string_view target) {
   std::string_view rest = take_until(target, '?');

@@ -6,9 +6,13 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace tailwise::server {
+
+/// Cuts off and returns what comes before the separator.
+std::string_view take_until(std::string_view& text, char separator);
 
 struct Request {
   std::string method;
@@ -31,9 +35,23 @@ struct Response {
   // NOLINTEND(readability-redundant-member-init)
   /// For a body that comes in parts: writes the next one, and returns whether more follow.
   std::function<bool(std::string&)> next_part = nullptr;
+  /// For a body that any thread may write, so that the ledger's thread need not.
+  std::function<std::string()> write_body = nullptr;
+
+  void complete() {
+    if (write_body) body = std::exchange(write_body, nullptr)();
+  }
 };
 
 Response error_response(int status, std::string_view code, std::string_view message);
+
+struct Call;
+
+/// What is left to do for a request once its body has been read.
+struct Task {
+  std::function<Response(const Call&)> run;
+  std::size_t bytes = 0;  ///< that it holds, at most
+};
 
 /// Ends a request with an error. Nothing has been changed.
 class Refusal : public std::runtime_error {

@@ -31,47 +31,50 @@ void apply_conventions(json::value& value) {
 }
 
 Features read_feature_list(const Fields& fields, std::string_view key) {
-  json::array objects;
-  for (const json::value& item : fields.list(key)) {
+  Features features;
+  const auto items = fields.list(key);
+  if (items.empty()) return features;
+  json::array objects(items.front().storage());  // the body's own memory, which is quick to take
+  objects.reserve(items.size());
+  for (const json::value& item : items) {
     if (!item.is_object() && !item.is_null()) fail(key, " must be a list of objects.");
     if (item.is_object()) apply_conventions(objects.emplace_back(item));
   }
-  Features features;
-  if (!objects.empty()) read_features(std::move(objects), features);
+  if (objects.size() == 1) read_features(objects.front(), features);
+  if (objects.size() > 1) read_features(std::move(objects), features);
   return features;
 }
 
-struct Offer {
-  std::vector<std::string> ids;
-  std::vector<Features> features;
-  std::vector<std::string> excluded;
-};
+Offer make_offer(std::shared_ptr<const Ids> ids, std::vector<Features> features, Features context) {
+  if (std::ranges::all_of(features, &Features::empty))
+    return {Actions(std::move(ids)), std::move(context)};
+  return {Actions(std::move(features), std::move(ids)), std::move(context)};
+}
 
-Offer read_offer(const Fields& fields) {
+// `excluded` gets the ids that are listed but not offered.
+Offer read_offer(const Fields& fields, std::vector<std::string>& excluded) {
   const std::vector<std::string> listed = fields.texts("excludedActions");
   const std::set<std::string, std::less<>> unwanted(listed.begin(), listed.end());
-  std::vector<std::string> all_ids;
-  Offer offer;
+  std::vector<std::string> ids;
+  std::vector<Features> features;
   for (const json::value& item : read_action_list(fields).get_array()) {
     const Fields action(item, "an action");
-    const std::optional<std::string> id = action.text("id");
+    std::optional<std::string> id = action.text("id");
     if (!id) fail("an action lacks 'id'. Give one to each.");
-    all_ids.push_back(*id);
-    if (unwanted.contains(*id)) {
-      offer.excluded.push_back(*id);
-    } else {
-      offer.ids.push_back(*id);
-      offer.features.push_back(read_feature_list(action, "features"));
-    }
+    const bool wanted = !unwanted.contains(*id);
+    (wanted ? ids : excluded).push_back(*std::move(id));
+    if (wanted) features.push_back(read_feature_list(action, "features"));
   }
-  const Ids distinct(std::move(all_ids));
-  if (offer.ids.empty())
-    fail("all ", distinct.size(), " actions are excluded; leave at least one.");
-  return offer;
+  if (!excluded.empty()) {
+    const Ids distinct(excluded);
+    if (ids.empty()) fail("all ", distinct.size(), " actions are excluded; leave at least one.");
+  }
+  return make_offer(std::make_shared<const Ids>(std::move(ids)), std::move(features),
+                    read_feature_list(fields, "contextFeatures"));
 }
 
 // The choice comes first, then the others by falling probability, and last those excluded.
-Response answer(const Decision& decision, std::string_view echo) {
+std::string answer(const Decision& decision, std::string_view echo) {
   if (!decision.ids) fail("eventId names a decision whose actions had no ids. Use another.");
   std::vector<std::pair<std::string, double>> ranking;
   ranking.reserve(decision.ids->size());
@@ -90,13 +93,41 @@ Response answer(const Decision& decision, std::string_view echo) {
   const std::string list = storage::json_list(ranking, [](const auto& item) {
     return ObjectWriter().add("id", item.first).add("probability", item.second).finish();
   });
-  return {.status = 201,
-          .body = ObjectWriter()
-                      .add("ranking", Json{list})
-                      .add("eventId", decision.id.given)
-                      .add("rewardActionId", decision.action())
-                      .finish()};
+  return ObjectWriter()
+      .add("ranking", Json{list})
+      .add("eventId", decision.id.given)
+      .add("rewardActionId", decision.action())
+      .finish();
 }
+
+struct Rank {
+  Response operator()(const Call& call) const {
+    LiveBandit* bandit = call.ledger->find(call.name);
+    if (bandit == nullptr) bandit = &call.create({});
+    if (auto first = repeated(answer, *bandit, id)) return *std::move(first);
+    try {
+      return decide(*bandit, offer);
+    } catch (const InputError&) {
+      // Personalizer lets a feature be a number here and a word there, so this route must too.
+      Features context = offer.context;
+      std::vector features(offer.actions.described().begin(), offer.actions.described().end());
+      bandit->tallies().claims.separate_conflicts(context, features);
+      return decide(*bandit,
+                    make_offer(offer.actions.ids(), std::move(features), std::move(context)));
+    }
+  }
+
+  Response decide(LiveBandit& bandit, const Offer& from) const {
+    Decision decision = bandit.choose(from, id, {});
+    bandit.log(from, decision, echo, deferred);
+    return decided(answer, std::move(decision), echo);
+  }
+
+  Offer offer;
+  std::string id;
+  std::string echo;
+  bool deferred;
+};
 
 // A late event is no error to Personalizer's clients.
 Response acknowledge(const Call& call, const std::function<storage::Joined(LiveBandit&)>& join_to) {
@@ -109,37 +140,19 @@ Response acknowledge(const Call& call, const std::function<storage::Joined(LiveB
 
 }  // namespace
 
-Response rank(const Call& call) {
-  const Body body(*call.request);
+Task rank(const Request& request) {
+  const Body body(request);
   const Fields fields(*body, "the body");
-  const std::string id = fields.text("eventId") == "" ? "" : read_id(fields, "eventId");
-  Offer offer = read_offer(fields);
-  Features context = read_feature_list(fields, "contextFeatures");
-  const bool deferred = fields.flag("deferActivation");
-
-  LiveBandit* bandit = call.ledger->find(call.name);
-  Response first;
-  if (bandit != nullptr && !id.empty() && bandit->visit(id, [&](const storage::DecisionRow& row) {
-        first = answer(Decision::from_json(row.record), row.echo);
-      })) {
-    return first;
+  std::vector<std::string> excluded;
+  Rank task{.offer = read_offer(fields, excluded),
+            .id = fields.text("eventId") == "" ? "" : read_id(fields, "eventId"),
+            .echo = {},
+            .deferred = fields.flag("deferActivation")};
+  if (!excluded.empty()) {
+    const std::string list = storage::json_list(excluded, storage::json_text);
+    task.echo = ObjectWriter().add("excluded", Json{list}).finish();
   }
-
-  if (bandit == nullptr) bandit = &call.create({});
-  // Personalizer lets a feature be a number here and a word there, so this route must too.
-  bandit->tallies().claims.separate_conflicts(context, offer.features);
-  auto ids = std::make_shared<const Ids>(std::move(offer.ids));
-  const bool described = !std::ranges::all_of(offer.features, &Features::empty);
-  const Actions actions = described ? Actions(std::move(offer.features), ids) : Actions(ids);
-
-  const Decision decision = bandit->choose(actions, std::move(context), id, {});
-  std::string echo;
-  if (!offer.excluded.empty()) {
-    const std::string excluded = storage::json_list(offer.excluded, storage::json_text);
-    echo = ObjectWriter().add("excluded", Json{excluded}).finish();
-  }
-  bandit->log(decision, echo, deferred);
-  return answer(decision, echo);
+  return {.run = std::move(task), .bytes = body.memory_bytes()};
 }
 
 Response reward_event(const Call& call) {

@@ -1,6 +1,7 @@
 #include "server/routes.hpp"
 
 #include <array>
+#include <variant>
 
 #include "base/check.hpp"
 #include "server/assets.hpp"
@@ -40,10 +41,13 @@ Response get_script(const Call& /*call*/) {
 
 Response get_spec(const Call& /*call*/) { return {.body = std::string(assets::openapi_json)}; }
 
+using Handler = Response (*)(const Call&);
+using Preparer = Task (*)(const Request&);
+
 struct Route {
   std::string_view method;
   std::string_view pattern;
-  Response (*handler)(const Call&);
+  std::variant<Handler, Preparer> handler;
   std::string_view bad_input_code = "BadRequest";
 };
 
@@ -124,7 +128,19 @@ Response no_route(Call& call) {
 
 }  // namespace
 
-Response route(storage::Ledger& ledger, const Metrics& metrics, const Request& request) {
+Task prepare(const Request& request) {
+  Call call = call_for(request);
+  const Route* found = find_route(call);
+  if (found == nullptr || !holds_alternative<Preparer>(found->handler)) return {};
+  try {
+    return get<Preparer>(found->handler)(request);
+  } catch (const InputError&) {
+    return {};  // `route` will meet it again, and answer
+  }
+}
+
+Response route(storage::Ledger& ledger, const Metrics& metrics, const Request& request,
+               const Task& prepared) {
   Call call = call_for(request);
   call.ledger = &ledger;
   call.metrics = &metrics;
@@ -132,7 +148,9 @@ Response route(storage::Ledger& ledger, const Metrics& metrics, const Request& r
   if (found == nullptr) return no_route(call);
   if (found->method != "GET" && !ledger.failure().empty()) return store_unavailable(ledger);
   try {
-    return found->handler(call);
+    if (prepared.run) return prepared.run(call);
+    if (const Handler* handler = get_if<Handler>(&found->handler)) return (*handler)(call);
+    return get<Preparer>(found->handler)(request).run(call);
   } catch (const Refusal& refusal) {
     return refusal.response();
   } catch (const InputError& error) {
@@ -141,9 +159,12 @@ Response route(storage::Ledger& ledger, const Metrics& metrics, const Request& r
 }
 
 std::size_t body_limit(const Request& request) {
+  // The health check needs no key, so it must not be able to take the memory for large bodies.
+  if (request.method == "GET") return limits::small_body_bytes;
   Call call = call_for(request);
   const Route* found = request.method == "PUT" ? find_route(call) : nullptr;
-  return found != nullptr && found->handler == put_model ? limits::model_bytes : limits::body_bytes;
+  const bool is_model = found != nullptr && found->pattern.ends_with("/model");
+  return is_model ? limits::model_bytes : limits::body_bytes;
 }
 
 Response store_unavailable(const storage::Ledger& ledger) {

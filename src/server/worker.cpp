@@ -95,12 +95,13 @@ void Worker::answer(Exchange& exchange, Clock::time_point now) {
              exchange.hold(0) > limits::held_in_all) {
     response = error_response(503, "Overloaded", "the server is overloaded. Try again shortly.");
   } else {
-    response = route(*ledger_, *metrics_, exchange.request);
+    response = route(*ledger_, *metrics_, exchange.request, exchange.task);
+    if (!exchange.task.run) response.complete();  // so that its memory is counted
   }
   if (exchange.request.body.size() > limits::small_body_bytes) {
     std::string().swap(exchange.request.body);
   }
-  exchange.hold(response.body.size());
+  exchange.hold(exchange.task.bytes + response.body.size());
 }
 
 }  // namespace tailwise::server

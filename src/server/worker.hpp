@@ -36,6 +36,7 @@ class Exchange {
   virtual void send() = 0;
 
   Request request;
+  Task task;
   Response response;
   Clock::time_point arrival;
   /// The head has been sent, and `response.next_part` is wanted. Another status than 200 then

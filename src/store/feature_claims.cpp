@@ -40,11 +40,11 @@ void separate(std::span<Features> rows, const Schema& schema) {
 
 FeatureClaims::FeatureClaims(const Bandit& model) { model.copy_types(context_, actions_); }
 
-void FeatureClaims::claim(const Decision& decision) {
+void FeatureClaims::claim(const Features& context, std::span<const Features> actions) {
   Schema new_in_context;
   Schema new_in_actions;
-  context_.check(decision.context, new_in_context);
-  for (const Features& action : decision.offered) actions_.check(action, new_in_actions);
+  context_.check(context, new_in_context);
+  for (const Features& action : actions) actions_.check(action, new_in_actions);
   context_.merge(new_in_context);
   actions_.merge(new_in_actions);
 }

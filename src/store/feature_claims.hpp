@@ -15,8 +15,8 @@ class FeatureClaims {
   /// Starts from the types that the model knows.
   explicit FeatureClaims(const Bandit& model);
 
-  /// Fixes the types of the decision's features. A conflict is an InputError, and fixes none.
-  void claim(const Decision& decision);
+  /// Fixes the types of a decision's features. A conflict is an InputError, and fixes none.
+  void claim(const Features& context, std::span<const Features> actions);
   /// Gives each value that would conflict a name of its own, such as "age:text".
   void separate_conflicts(Features& context, std::span<Features> actions) const;
 

@@ -14,6 +14,18 @@ namespace {
 constexpr double longest_tick_seconds = 1;
 constexpr std::chrono::milliseconds longest_settling{20};
 
+// Visits each bandit once, from the one after `last`. If `visit` returns false, `last` names that
+// bandit, so that the next call starts with those that were left out.
+void take_turns(const Ledger::Bandits& bandits, std::string& last, const auto& visit) {
+  auto next = bandits.upper_bound(last);
+  for (std::size_t left = bandits.size(); left > 0; --left, ++next) {
+    if (next == bandits.end()) next = bandits.begin();
+    if (visit(*next->second)) continue;
+    last = next->first;
+    return;
+  }
+}
+
 }  // namespace
 
 Ledger::Ledger(const std::filesystem::path& folder, std::optional<double> retention_days)
@@ -24,6 +36,7 @@ Ledger::Ledger(const std::filesystem::path& folder, std::optional<double> retent
 void Ledger::load() {
   bandits_.clear();
   clock_ = saved_clock_ = store_.clock();
+  store_.load_ids();
   for (const BanditRow& row : store_.bandits()) {
     try {
       auto bandit = std::make_unique<LiveBandit>(store_, clock_, row);
@@ -52,13 +65,14 @@ bool Ledger::transact(double elapsed_seconds, std::size_t requests,
                       const std::function<void()>& work) {
   behind_ = false;
   try {
+    const double seconds = std::min(elapsed_seconds, longest_tick_seconds);
     if (failure_.empty()) {
-      clock_ += std::min(elapsed_seconds, longest_tick_seconds);
+      clock_ += seconds;
     } else {
       recover();
     }
     store_.begin();
-    if (failure_.empty()) keep_up(64 + 2 * requests);
+    if (failure_.empty()) keep_up(seconds, 64 + (2 * requests));
     work();
     store_.commit();
     return true;
@@ -70,8 +84,9 @@ bool Ledger::transact(double elapsed_seconds, std::size_t requests,
   }
 }
 
-void Ledger::keep_up(std::size_t quota) {
+void Ledger::keep_up(double elapsed_seconds, std::size_t quota) {
   settle(quota);
+  behind_ = store_.index_ids(elapsed_seconds);
   bool waiting = false;
   LiveBandit* unsaved = nullptr;
   for (const auto& [name, bandit] : bandits_) {
@@ -95,27 +110,30 @@ void Ledger::settle(std::size_t quota) {
     quota = std::chrono::steady_clock::now() < deadline ? quota - 1 : 0;
     return quota > 0;
   };
-  auto next = bandits_.upper_bound(settled_last_);
-  for (std::size_t left = bandits_.size(); left > 0 && quota > 0; --left, ++next) {
-    if (next == bandits_.end()) next = bandits_.begin();
-    if (!next->second->is_due()) continue;
-    next->second->settle(go_on);
-    settled_last_ = next->first;
-  }
+  take_turns(bandits_, settled_last_, [&](LiveBandit& bandit) {
+    if (bandit.is_due()) bandit.settle(go_on);
+    return quota > 0;
+  });
 }
 
 bool Ledger::delete_old(std::size_t quota) {
-  bool deleted = store_.purge(quota);
+  const bool deleted = store_.purge(quota);
   if (!retention_days_) return deleted;
   const double oldest = now() - *retention_days_ * 86'400;
-  for (const auto& [name, bandit] : bandits_) deleted = bandit->prune(oldest, quota) || deleted;
-  return deleted;
+  // The quota is for all bandits together, so that many of them do not hold a request up.
+  std::size_t left = quota;
+  take_turns(bandits_, pruned_last_, [&](LiveBandit& bandit) {
+    left -= bandit.prune(oldest, left);
+    return left > 0;
+  });
+  return deleted || left < quota;
 }
 
 void Ledger::save() {
   transact(0, 0, [&] {
     if (!failure_.empty()) return;
     store_.set_clock(clock_);
+    store_.index_all_ids();
     for (const auto& [name, bandit] : bandits_) {
       if (!bandit->is_saved()) bandit->save_snapshot();
     }

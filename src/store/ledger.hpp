@@ -48,7 +48,7 @@ class Ledger {
  private:
   void load();
   void recover();
-  void keep_up(std::size_t quota);
+  void keep_up(double elapsed_seconds, std::size_t quota);
   void settle(std::size_t quota);
   bool delete_old(std::size_t quota);
 
@@ -58,7 +58,9 @@ class Ledger {
   std::string failure_;
   bool loaded_ = false;
   bool behind_ = false;
-  std::string settled_last_;  // the name after which settling goes on, so that each has its turn
+  // The names after which settling and retention go on, so that each bandit has its turn.
+  std::string settled_last_;
+  std::string pruned_last_;
 
   double clock_ = 0;
   double saved_clock_ = 0;

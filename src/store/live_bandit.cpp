@@ -12,7 +12,7 @@ namespace tailwise::storage {
 namespace {
 
 // A restart replays at most this much, however long the log is.
-constexpr std::size_t replay_bytes = std::size_t{64} << 20U;
+constexpr std::size_t replay_bytes = std::size_t{32} << 20U;
 constexpr double replay_seconds = 60;
 
 std::string bytes_of(const Tallies& tallies) {
@@ -40,15 +40,15 @@ LiveBandit::LiveBandit(Store& store, const double& clock, BanditRow row)
     last_start_ = next.start;
     if (next.number <= decisions_) return true;
     try {
-      const Decision decision = Decision::from_json(next.record);
+      const Decision decision = next.record.decision();
       count(decision, next);
-      tallies_.claims.claim(decision);
+      tallies_.claims.claim(decision.context, decision.offered);
     } catch (const InputError&) {
       decisions_ = next.number;  // no record may stop a start; settling it will report the fault
     }
     return true;
   });
-  scan(snapshot.settled, [&](const DecisionRow& next) {
+  store.scan(key(), snapshot.settled, Reading::lesson, [&](const DecisionRow& next) {
     if (next.number <= row_.settled) learn(next);
     return next.number < row_.settled;
   });
@@ -65,23 +65,21 @@ std::unique_ptr<LiveBandit> LiveBandit::create(Store& store, const double& clock
   return std::make_unique<LiveBandit>(store, clock, std::move(row));
 }
 
-Decision LiveBandit::choose(const Actions& actions, Features context, std::string_view id,
-                            std::string_view unit) {
+Decision LiveBandit::choose(const Offer& offer, std::string_view id, std::string_view unit) {
   const std::string made = id.empty() ? Store::make_id(decisions_ + 1, random_()) : std::string();
-  Decision decision =
-      model_->choose(actions, std::move(context),
-                     {.unit = unit, .id = id.empty() ? made : id, .keep_actions = true});
-  decision.expected.clear();  // a third of a record, which neither learning nor evaluation reads
-  return decision;
+  return model_->choose(offer.actions, offer.context, {.unit = unit, .id = id.empty() ? made : id});
 }
 
-void LiveBandit::log(const Decision& decision, std::string_view echo, bool deferred) {
-  tallies_.claims.claim(decision);
-  const std::string record = decision.to_json();
-  DecisionRow row{
-      .number = decisions_ + 1, .start = *clock_, .record = record, .echo = echo, .outcome = {}};
-  row.outcome.deferred = deferred;
-  store_->add_decision(key(), decision.id.given, decision.time, row);
+void LiveBandit::log(const Offer& offer, const Decision& decision, std::string_view echo,
+                     bool deferred) {
+  const std::string choice = choice_bytes(decision);
+  tallies_.claims.claim(offer.context, offer.actions.described());
+  const DecisionRow row{.number = decisions_ + 1,
+                        .start = *clock_,
+                        .record = Record::of(offer, decision, choice),
+                        .echo = echo,
+                        .outcome = {.reward = {}, .deferred = deferred, .refusal = {}}};
+  store_->add_decision(key(), row);
   count(decision, row);
 }
 
@@ -166,7 +164,7 @@ std::string LiveBandit::learn(const DecisionRow& row) {
   if (!reward) return {};
   try {
     // Always from the record, so that a restart and a replay of the log learn the same.
-    Decision decision = Decision::from_json(row.record);
+    Decision decision = row.record.lesson();
     model_->learn(decision, *reward);
 
     constexpr double largest = 1e140;  // so that sums of squares stay finite
@@ -186,7 +184,7 @@ std::string LiveBandit::learn(const DecisionRow& row) {
 void LiveBandit::settle(const std::function<bool()>& go_on) {
   const std::uint64_t before = row_.settled;
   std::vector<std::pair<std::uint64_t, Outcome>> refused;
-  scan(before, [&](const DecisionRow& row) {
+  store_->scan(key(), before, Reading::lesson, [&](const DecisionRow& row) {
     first_start_ = row.start;
     if (!is_over(row.start)) return false;
     if (std::string refusal = learn(row); !refusal.empty()) {
@@ -220,16 +218,16 @@ void LiveBandit::save_snapshot() {
   unsaved_bytes_ = 0;
 }
 
-bool LiveBandit::prune(double time, std::uint64_t count) {
-  const std::uint64_t last = store_->last_before(key(), time, row_.settled, count);
-  if (last == 0) return false;
-  if (last > saved_settled_) {
+std::uint64_t LiveBandit::prune(double time, std::uint64_t count) {
+  const OldRows old = store_->old_rows(key(), time, row_.settled, count);
+  if (old.count == 0) return 0;
+  if (old.last > saved_settled_) {
     // A restart would need these decisions, so a snapshot comes first, but not too often.
-    if (*clock_ < unsaved_since_ + 1) return false;
+    if (*clock_ < unsaved_since_ + 1) return 0;
     save_snapshot();
   }
-  store_->delete_through(key(), last);
-  return true;
+  store_->delete_through(key(), old.last);
+  return old.count;
 }
 
 }  // namespace tailwise::storage

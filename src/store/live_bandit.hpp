@@ -59,9 +59,8 @@ class LiveBandit {
   [[nodiscard]] double last_start() const { return last_start_; }
 
   /// Draws the next decision, which `log` must then be given. An empty `id` makes a new one.
-  [[nodiscard]] Decision choose(const Actions& actions, Features context, std::string_view id,
-                                std::string_view unit);
-  void log(const Decision& decision, std::string_view echo, bool deferred);
+  [[nodiscard]] Decision choose(const Offer& offer, std::string_view id, std::string_view unit);
+  void log(const Offer& offer, const Decision& decision, std::string_view echo, bool deferred);
   /// A `reward_id` that is not empty counts once. `usual` applies unless the settings have a rule.
   Joined reward(std::string_view id, double value, std::string_view reward_id, Aggregation usual);
   Joined activate(std::string_view id);
@@ -69,7 +68,7 @@ class LiveBandit {
   /// Visits the decision with this id, and returns whether there is one.
   bool visit(std::string_view id, const std::function<void(const DecisionRow&)>& visitor) const;
   void scan(std::uint64_t after, const std::function<bool(const DecisionRow&)>& visitor) const {
-    store_->scan(key(), after, visitor);
+    store_->scan(key(), after, Reading::all, visitor);
   }
   /// The reward that a settled decision is learnt with, if it is learnt.
   [[nodiscard]] std::optional<double> final_reward(const Outcome& outcome) const;
@@ -84,8 +83,8 @@ class LiveBandit {
   [[nodiscard]] bool is_saved() const { return unsaved_bytes_ == 0; }
   [[nodiscard]] bool wants_snapshot() const;
   void save_snapshot();
-  /// Deletes up to `count` settled decisions made before `time`. Returns whether it deleted any.
-  bool prune(double time, std::uint64_t count);
+  /// Deletes up to `count` settled decisions made before `time`. Returns how many.
+  std::uint64_t prune(double time, std::uint64_t count);
 
  private:
   [[nodiscard]] bool is_over(double start) const {

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <charconv>
 #include <limits>
+#include <utility>
 
 #include "base/check.hpp"
 #include "base/hash.hpp"
@@ -19,20 +20,24 @@ namespace fs = std::filesystem;
 
 constexpr std::uint64_t application_id = 0x7461696c;  // "tail"
 
-// Rewards live apart from the decisions, so that one never rewrites a page of large records.
+// Rewards live apart from the decisions, so that one never rewrites a page of large records. A
+// bandit's `indexed_to` is the decision up to which given_ids is sure to be complete.
 constexpr const char* schema = R"(
-  CREATE TABLE service (clock REAL NOT NULL, filler BLOB);
-  INSERT INTO service VALUES (0, NULL);
+  CREATE TABLE service (clock REAL NOT NULL, salt INTEGER NOT NULL, filler BLOB);
+  INSERT INTO service VALUES (0, random(), NULL);
   CREATE TABLE bandits (
     key INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, settings TEXT NOT NULL,
-    settled INTEGER NOT NULL DEFAULT 0, late_rewards INTEGER NOT NULL DEFAULT 0);
+    settled INTEGER NOT NULL DEFAULT 0, late_rewards INTEGER NOT NULL DEFAULT 0,
+    indexed_to INTEGER NOT NULL DEFAULT 0);
   CREATE TABLE snapshots (
     bandit INTEGER PRIMARY KEY, settled INTEGER NOT NULL, decisions INTEGER NOT NULL,
     model BLOB NOT NULL, tallies BLOB NOT NULL);
   CREATE TABLE decisions (
-    key INTEGER PRIMARY KEY, id TEXT NOT NULL, indexed_in INTEGER, time REAL NOT NULL,
-    start REAL NOT NULL, echo TEXT NOT NULL, record TEXT NOT NULL);
-  CREATE UNIQUE INDEX given_ids ON decisions (indexed_in, id) WHERE indexed_in IS NOT NULL;
+    key INTEGER PRIMARY KEY, id TEXT NOT NULL, time REAL NOT NULL, start REAL NOT NULL,
+    context BLOB NOT NULL, choice BLOB NOT NULL, echo TEXT NOT NULL, probabilities BLOB NOT NULL,
+    actions BLOB NOT NULL);
+  CREATE TABLE given_ids (
+    hash INTEGER, decision INTEGER, PRIMARY KEY (hash, decision)) WITHOUT ROWID;
   CREATE TABLE outcomes (
     decision INTEGER PRIMARY KEY, reward REAL, deferred INTEGER NOT NULL, refusal TEXT NOT NULL);
   CREATE TABLE reward_ids (decision INTEGER, id TEXT, PRIMARY KEY (decision, id)) WITHOUT ROWID;
@@ -68,17 +73,21 @@ Outcome outcome_at(const Rows& rows, int column) {
           .refusal = std::string(rows.bytes(column + 2))};
 }
 
-std::optional<Found> first_found(Rows rows) {
-  if (!rows.next()) return std::nullopt;
-  return Found{.number = rows.count(0) & last_number,
-               .start = *rows.number(1),
-               .outcome = outcome_at(rows, 2)};
-}
-
 std::uint64_t first_count(Rows rows) { return rows.next() ? rows.count(0) : 0; }
 
+// SQLite syncs the folder that it writes in, but a power cut could still lose a new folder itself.
+void make_folder(const fs::path& folder) {
+  if (fs::exists(folder)) return;
+  make_folder(folder.parent_path());
+  fs::create_directory(folder);
+  const int parent = open(folder.parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+  if (parent < 0) return;
+  fsync(parent);
+  close(parent);
+}
+
 int open_lock_file(const fs::path& folder) {
-  fs::create_directories(folder);
+  make_folder(fs::absolute(folder));
   const int descriptor = open((folder / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   if (descriptor < 0) {
     throw fs::filesystem_error("cannot write", folder, {errno, std::generic_category()});
@@ -126,6 +135,46 @@ void Store::check_room() {
   database_.run("UPDATE service SET filler = NULL");
 }
 
+void Store::load_ids() {
+  ids_.emplace(database_, first_count(database_.query("SELECT salt FROM service")));
+  in_this_sweep_.clear();
+  in_last_sweep_.clear();
+  Rows bandits = database_.query("SELECT key, indexed_to FROM bandits WHERE name IS NOT NULL");
+  while (bandits.next()) {
+    const BanditKey bandit = bandits.count(0);
+    Rows rows = database_.query("SELECT key, id FROM decisions WHERE key > ? AND key <= ?",
+                                key_of(bandit, bandits.count(1)), key_of(bandit, last_number));
+    while (rows.next()) note_row(bandit, rows.count(0) & last_number, rows.bytes(1));
+  }
+  in_last_sweep_.swap(in_this_sweep_);  // they came before the first sweep
+}
+
+void Store::note_row(BanditKey bandit, std::uint64_t number, std::string_view id) {
+  if (number_in(id) != number) ids_->add(bandit, id, key_of(bandit, number));
+  ids_->count_event();
+  in_this_sweep_[bandit] = number;
+}
+
+bool Store::write_id_bucket() {
+  if (!ids_->write_bucket()) return false;
+  for (const auto& [bandit, number] : in_last_sweep_) {
+    database_.run("UPDATE bandits SET indexed_to = ? WHERE key = ?", number, bandit);
+  }
+  in_last_sweep_ = std::exchange(in_this_sweep_, {});
+  return true;
+}
+
+bool Store::index_ids(double elapsed_seconds) {
+  constexpr int most_buckets = 8;  // enough to outrun a request on every connection
+  ids_->count_time(elapsed_seconds);
+  for (int left = most_buckets; left > 0 && ids_->is_behind(); --left) write_id_bucket();
+  return ids_->is_behind();
+}
+
+void Store::index_all_ids() {
+  for (int sweeps = 0; sweeps < 2;) sweeps += write_id_bucket() ? 1 : 0;
+}
+
 double Store::clock() {
   Rows rows = database_.query("SELECT clock FROM service");
   rows.next();
@@ -171,9 +220,9 @@ bool Store::purge(std::uint64_t count) {
   const BanditKey bandit =
       first_count(database_.query("SELECT key FROM bandits WHERE name IS NULL"));
   if (bandit == 0) return false;
-  if (const auto last =
-          last_before(bandit, std::numeric_limits<double>::max(), last_number, count)) {
-    delete_through(bandit, last);
+  const OldRows old = old_rows(bandit, std::numeric_limits<double>::max(), last_number, count);
+  if (old.count > 0) {
+    delete_through(bandit, old.last);
   } else {
     database_.run("DELETE FROM bandits WHERE key = ?", bandit);
   }
@@ -199,39 +248,58 @@ std::string Store::make_id(std::uint64_t number, std::uint64_t random_bits) {
   return DecisionId{.given = {}, .stream = random_bits, .draw = number ^ mix(random_bits)}.text();
 }
 
-void Store::add_decision(BanditKey bandit, std::string_view id, double time,
-                         const DecisionRow& row) {
-  const BanditKey indexed_in = number_in(id) == row.number ? 0 : bandit;
-  database_.run("INSERT INTO decisions VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?)",
-                key_of(bandit, row.number), id, indexed_in, time, row.start, row.echo, row.record);
+void Store::add_decision(BanditKey bandit, const DecisionRow& row) {
+  const Record& record = row.record;
+  database_.run("INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                key_of(bandit, row.number), record.id, record.time, row.start, Blob{record.context},
+                Blob{record.choice}, row.echo, Blob{record.probabilities}, Blob{record.actions});
+  note_row(bandit, row.number, record.id);
   if (row.outcome.deferred) set_outcome(bandit, row.number, row.outcome);
 }
 
-std::optional<Found> Store::find(BanditKey bandit, std::string_view id) {
-  if (const std::uint64_t number = number_in(id)) {
-    auto found =
-        first_found(database_.query("SELECT key, start, reward, deferred, refusal FROM decisions "
-                                    "LEFT JOIN outcomes ON decision = key WHERE key = ? AND id = ?",
-                                    key_of(bandit, number), id));
-    if (found) return found;
-  }
-  return first_found(
-      database_.query("SELECT key, start, reward, deferred, refusal FROM decisions "
-                      "LEFT JOIN outcomes ON decision = key WHERE indexed_in = ? AND id = ?",
-                      bandit, id));
+std::optional<Found> Store::find_at(std::uint64_t key, std::string_view id) {
+  Rows rows = database_.query(
+      "SELECT start, reward, deferred, refusal FROM decisions "
+      "LEFT JOIN outcomes ON decision = key WHERE key = ? AND id = ?",
+      key, id);
+  if (!rows.next()) return std::nullopt;
+  return Found{
+      .number = key & last_number, .start = *rows.number(0), .outcome = outcome_at(rows, 1)};
 }
 
-void Store::scan(BanditKey bandit, std::uint64_t after,
+std::optional<Found> Store::find(BanditKey bandit, std::string_view id) {
+  std::optional<Found> found;
+  if (const std::uint64_t number = number_in(id)) found = find_at(key_of(bandit, number), id);
+  if (found) return found;
+  ids_->search(bandit, id, [&](std::uint64_t key) {
+    if (key >> number_bits == bandit) found = find_at(key, id);
+    return found.has_value();
+  });
+  return found;
+}
+
+void Store::scan(BanditKey bandit, std::uint64_t after, Reading reading,
                  const std::function<bool(const DecisionRow&)>& visit) {
+  const bool all = reading == Reading::all;
   Rows rows = database_.query(
-      "SELECT key, start, record, echo, reward, deferred, refusal FROM decisions "
-      "LEFT JOIN outcomes ON decision = key WHERE key > ? AND key <= ? ORDER BY key",
+      all ? "SELECT key, start, reward, deferred, refusal, id, time, context, choice, "
+            "echo, probabilities, actions FROM decisions "
+            "LEFT JOIN outcomes ON decision = key WHERE key > ? AND key <= ? ORDER BY key"
+          : "SELECT key, start, reward, deferred, refusal, id, time, context, choice FROM "
+            "decisions "
+            "LEFT JOIN outcomes ON decision = key WHERE key > ? AND key <= ? ORDER BY key",
       key_of(bandit, after), key_of(bandit, last_number));
+  const auto rest = [&](int column) { return all ? rows.bytes(column) : std::string_view(); };
   while (rows.next() && visit({.number = rows.count(0) & last_number,
                                .start = *rows.number(1),
-                               .record = rows.bytes(2),
-                               .echo = rows.bytes(3),
-                               .outcome = outcome_at(rows, 4)})) {
+                               .record = {.id = rows.bytes(5),
+                                          .time = *rows.number(6),
+                                          .context = rows.bytes(7),
+                                          .choice = rows.bytes(8),
+                                          .probabilities = rest(10),
+                                          .actions = rest(11)},
+                               .echo = rest(9),
+                               .outcome = outcome_at(rows, 2)})) {
   }
 }
 
@@ -252,17 +320,24 @@ void Store::add_reward_id(BanditKey bandit, std::uint64_t number, std::string_vi
   database_.run("INSERT INTO reward_ids VALUES (?, ?)", key_of(bandit, number), id);
 }
 
-std::uint64_t Store::last_before(BanditKey bandit, double time, std::uint64_t number,
-                                 std::uint64_t count) {
+OldRows Store::old_rows(BanditKey bandit, double time, std::uint64_t number, std::uint64_t most) {
   Rows rows =
       database_.query("SELECT key, time FROM decisions WHERE key BETWEEN ? AND ? ORDER BY key",
                       key_of(bandit, 0), key_of(bandit, number));
-  std::uint64_t last = 0;
-  for (; count > 0 && rows.next() && *rows.number(1) < time; --count) last = rows.count(0);
-  return last & last_number;
+  OldRows old;
+  for (; old.count < most && rows.next() && *rows.number(1) < time; ++old.count) {
+    old.last = rows.count(0) & last_number;
+  }
+  return old;
 }
 
 void Store::delete_through(BanditKey bandit, std::uint64_t number) {
+  for (Rows rows = database_.query("SELECT key, id FROM decisions WHERE key BETWEEN ? AND ?",
+                                   key_of(bandit, 0), key_of(bandit, number));
+       rows.next();) {
+    const std::uint64_t key = rows.count(0);
+    if (key_of(bandit, number_in(rows.bytes(1))) != key) ids_->remove(bandit, rows.bytes(1), key);
+  }
   for (const char* sql : {"DELETE FROM decisions WHERE key BETWEEN ? AND ?",
                           "DELETE FROM outcomes WHERE decision BETWEEN ? AND ?",
                           "DELETE FROM reward_ids WHERE decision BETWEEN ? AND ?"}) {

@@ -1,4 +1,4 @@
-// Everything that the server keeps on disk, and all of its SQL.
+// Everything that the server keeps on disk.
 //
 // A bandit numbers its decisions from 1. They all wait equally long, so they settle in that order:
 // a decision's number is its sequence number too, and settling only moves the bandit's `settled`.
@@ -7,11 +7,14 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "store/id_index.hpp"
+#include "store/record.hpp"
 #include "store/sqlite.hpp"
 
 namespace tailwise::storage {
@@ -36,17 +39,25 @@ struct Outcome {
 
 struct DecisionRow {
   std::uint64_t number = 0;
-  double start = 0;         ///< of its wait, on the service clock
-  std::string_view record;  ///< Decision::to_json()
-  std::string_view echo;    ///< JSON: what else it takes to repeat the first answer
+  double start = 0;  ///< of its wait, on the service clock
+  Record record;
+  std::string_view echo;  ///< JSON: what else it takes to repeat the first answer
   Outcome outcome;
 };
+
+/// How much of each row a scan reads: all, or only what `Record::lesson` needs.
+enum class Reading : std::uint8_t { all, lesson };
 
 /// A decision's state without its record.
 struct Found {
   std::uint64_t number = 0;
   double start = 0;
   Outcome outcome;
+};
+
+struct OldRows {
+  std::uint64_t count = 0;
+  std::uint64_t last = 0;  ///< its number
 };
 
 struct Snapshot {
@@ -71,6 +82,13 @@ class Store {
   /// Throws unless a sizeable write succeeds. Call it between transactions.
   void check_room();
 
+  /// Call it first, and again after a failed transaction.
+  void load_ids();
+  /// Does some of the work that callers' ids have left, and returns whether more is due.
+  bool index_ids(double elapsed_seconds);
+  /// Does all of it, which spares the next start.
+  void index_all_ids();
+
   [[nodiscard]] double clock();
   void set_clock(double seconds);
 
@@ -87,18 +105,18 @@ class Store {
 
   /// An id that holds the decision's number, disguised, so that it needs no index.
   static std::string make_id(std::uint64_t number, std::uint64_t random_bits);
-  void add_decision(BanditKey bandit, std::string_view id, double time, const DecisionRow& row);
+  void add_decision(BanditKey bandit, const DecisionRow& row);
   [[nodiscard]] std::optional<Found> find(BanditKey bandit, std::string_view id);
   /// Visits the decisions after the number `after`, in order, until `visit` returns false.
-  void scan(BanditKey bandit, std::uint64_t after,
+  void scan(BanditKey bandit, std::uint64_t after, Reading reading,
             const std::function<bool(const DecisionRow&)>& visit);
   void set_outcome(BanditKey bandit, std::uint64_t number, const Outcome& outcome);
   [[nodiscard]] bool has_reward_id(BanditKey bandit, std::uint64_t number, std::string_view id);
   void add_reward_id(BanditKey bandit, std::uint64_t number, std::string_view id);
 
-  /// The last of the oldest `count` decisions, up to `number`, that were made before `time`; or 0.
-  [[nodiscard]] std::uint64_t last_before(BanditKey bandit, double time, std::uint64_t number,
-                                          std::uint64_t count);
+  /// The oldest decisions, up to `number`, that were made before `time`; at most `most` of them.
+  [[nodiscard]] OldRows old_rows(BanditKey bandit, double time, std::uint64_t number,
+                                 std::uint64_t most);
   void delete_through(BanditKey bandit, std::uint64_t number);
 
  private:
@@ -113,8 +131,19 @@ class Store {
     int descriptor_;
   };
 
+  using Numbers = std::map<BanditKey, std::uint64_t>;
+
+  [[nodiscard]] std::optional<Found> find_at(std::uint64_t key, std::string_view id);
+  void note_row(BanditKey bandit, std::uint64_t number, std::string_view id);
+  /// Returns whether that ended a sweep.
+  bool write_id_bucket();
+
   FolderLock lock_;
   Database database_;
+  std::optional<IdIndex> ids_;
+  // The last decision of each bandit that had one during this sweep of the ids, and the one before.
+  Numbers in_this_sweep_;
+  Numbers in_last_sweep_;
 };
 
 }  // namespace tailwise::storage

@@ -5,7 +5,7 @@
 //   wait                 lets a second pass
 //   crash                loads the bandits anew from the store
 //   upload TARGET        PUTs the model that was last downloaded
-#include <algorithm>
+
 #include <map>
 #include <optional>
 
@@ -19,14 +19,9 @@ namespace tailwise::fuzz {
 namespace {
 
 using server::Response;
+using server::take_until;
 
 constexpr int most_steps = 24;
-
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view front = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(front.size() + 1, text.size()));
-  return front;
-}
 
 boost::json::value valid_json(std::string_view text) {
   try {
@@ -35,6 +30,18 @@ boost::json::value valid_json(std::string_view text) {
     require(false, join("the server wrote ", text, ": ", error.what()));
     return {};
   }
+}
+
+// Learning the exported log must give the served model.
+void check_replay(const storage::LiveBandit& served) {
+  if (!served.settings().options.seed) return;
+  Bandit model(served.settings().options);
+  served.scan(0, [&](const storage::DecisionRow& row) {
+    Decision decision = Decision::from_json(row.record.decision().to_json());
+    if (const auto reward = served.final_reward(row.outcome)) model.learn(decision, *reward);
+    return true;
+  });
+  require(model.serialize() == served.model().serialize(), "the log gives another model");
 }
 
 class Session {
@@ -74,6 +81,10 @@ class Session {
       require(uploaded_ || bandit->tallies().refused == 0, "an accepted decision was not learnt");
     }
     crash();
+    if (!uploaded_)
+      transact(0, [&] {
+        for (const auto& [name, bandit] : ledger_->bandits()) check_replay(*bandit);
+      });
   }
 
  private:
@@ -94,7 +105,8 @@ class Session {
     }
     Response response;
     transact(0, [&] {
-      response = server::route(*ledger_, metrics_, request);
+      response = server::route(*ledger_, metrics_, request, server::prepare(request));
+      response.complete();
       for (bool more = response.next_part != nullptr; more;)
         more = response.next_part(response.body);
     });

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "base/check.hpp"
+#include "store/scratch_folder.hpp"
 
 namespace tailwise::storage {
 namespace {
@@ -17,12 +17,8 @@ class LedgerTest : public testing::Test {
                       {.options = {}, .reward_wait_seconds = 10, .reward_aggregation = {}});
     });
   }
-  ~LedgerTest() override {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder_, ignored);
-  }
 
-  void restart() { ledger_.emplace(folder_, std::nullopt); }
+  void restart() { ledger_.emplace(folder_.path(), std::nullopt); }
   bool run(double seconds, const std::function<void()>& work = [] {}) {
     return ledger_->transact(seconds, 0, work);
   }
@@ -30,15 +26,18 @@ class LedgerTest : public testing::Test {
     for (; seconds > 0; --seconds) run(1);
   }
   LiveBandit& bandit() { return *ledger_->find("offers"); }
-  void decide() { bandit().log(bandit().choose({"a", "b"}, {}, {}, {}), {}, false); }
+  void decide(std::string_view id = {}) {
+    const Offer offer({"a", "b"}, {});
+    bandit().log(offer, bandit().choose(offer, id, {}), {}, false);
+  }
   std::uint64_t saved_decisions() {
     const BanditKey key = bandit().key();
     ledger_.reset();
-    return Store(folder_).snapshot(key).settled;
+    return Store(folder_.path()).snapshot(key).settled;
   }
 
  private:
-  std::filesystem::path folder_ = join(testing::TempDir(), "tailwise-", entropy());
+  ScratchFolder folder_;
   std::optional<Ledger> ledger_;
 };
 
@@ -64,11 +63,12 @@ TEST_F(LedgerTest, AFailedTransactionLeavesNoTraceInTheModel) {
   const std::string model = bandit().model().serialize();
   EXPECT_FALSE(run(1, [&] {
     EXPECT_EQ(bandit().model().learned(), 1);
-    decide();
+    decide("lost");
     throw StoreError("disk I/O error");
   }));
   EXPECT_TRUE(run(0));
   EXPECT_EQ(bandit().decisions(), 1);
+  EXPECT_EQ(bandit().reward("lost", 1, {}, Aggregation::sum), Joined::unknown);
   EXPECT_EQ(bandit().model().serialize(), model);
   pass(1);
   EXPECT_EQ(bandit().model().learned(), 1);

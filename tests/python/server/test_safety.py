@@ -42,6 +42,8 @@ def test_with_a_key_only_the_health_check_is_open(serve):
     for wrong in ("Bearer s3cre", "Bearer s3crets3cret", "Bearer ", "s3cret", "Basic !"):
         server.expect(401, "GET", "/", None, {"Authorization": wrong})
     server.expect(200, "GET", "/healthz", None, {})
+    server.expect(401, "POST", "/healthz", b" " * 100_000, {})
+    server.expect(413, "GET", "/healthz", b" " * 100_000, {})
     server.expect(200, "GET", "/", None, basic)
     server.expect(401, "PUT", "/v1/bandits/a", {}, basic)
     server.expect(201, "PUT", "/v1/bandits/a", {}, {"Ocp-Apim-Subscription-Key": "s3cret"})
