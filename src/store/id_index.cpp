@@ -62,7 +62,7 @@ bool IdIndex::write_bucket() {
   }
   std::vector<Entry> added;
   added.reserve(bucket.added.size());
-  for (const auto [hash, row] : bucket.added) added.push_back({.hash = hash, .row = row});
+  for (const auto& [hash, row] : bucket.added) added.push_back({.hash = hash, .row = row});
   std::ranges::sort(added);
   for (const Entry& entry : added) write(entry);
 
