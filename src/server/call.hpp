@@ -47,7 +47,7 @@ struct Call {
 
 /// Makes the answer to a request for a decision, from the decision and its row's echo.
 using Answer = std::string (*)(const Decision& decision, std::string_view echo);
-/// 201, with a body that is written later.
+/// 201, with a body that may be written later.
 Response decided(Answer answer, Decision decision, std::string echo);
 /// The same again, if the bandit has a decision with this id.
 std::optional<Response> repeated(Answer answer, const LiveBandit& bandit, std::string_view id);

@@ -1,7 +1,7 @@
 // The routes of decisions, their rewards and their log.
 #include <algorithm>
 #include <charconv>
-#include <memory>
+
 
 #include "base/check.hpp"
 #include "server/handlers.hpp"
@@ -44,9 +44,8 @@ struct Decide {
     if (auto first = repeated(answer, bandit, id)) return *std::move(first);
     Decision decision = bandit.choose(offer, id, unit);
     std::string echo;
-    if (body) {
-      const json::value& item = (**body).at("actions").at(decision.index);
-      echo = ObjectWriter().add("action", Json{json::serialize(item)}).finish();
+    if (!items.is_null()) {
+      echo = ObjectWriter().add("action", Json{json::serialize(items.at(decision.index))}).finish();
     }
     bandit.log(offer, decision, echo, false);
     return decided(answer, std::move(decision), std::move(echo));
@@ -55,7 +54,7 @@ struct Decide {
   Offer offer;
   std::string id;
   std::string unit;
-  std::shared_ptr<const Body> body;  ///< null if every action is bare
+  json::value items;  ///< the actions as they were sent; null if every one is bare
 };
 
 std::string_view status_of(const LiveBandit& bandit, const DecisionRow& row) {
@@ -76,9 +75,8 @@ std::uint64_t count_parameter(const Request& request, std::string_view name, std
 }  // namespace
 
 Task post_decision(const Request& request) {
-  auto body = std::make_shared<const Body>(request);
-  const std::size_t bytes = body->memory_bytes();
-  const Fields fields(**body, "the body");
+  const Body body(request);
+  const Fields fields(*body, "the body");
   fields.allow_only({"actions", "context", "id", "unit"});
   std::string id = read_id(fields, "id");
   std::string unit = fields.text("unit").value_or("");
@@ -86,14 +84,13 @@ Task post_decision(const Request& request) {
   Actions actions = read_actions(items);
   Features context;
   if (const json::value* given = fields.find("context")) read_features(*given, context);
-  if (std::ranges::all_of(items.get_array(), [&](auto& item) { return is_bare(item, actions); })) {
-    body = nullptr;
-  }
+  const bool bare =
+      std::ranges::all_of(items.get_array(), [&](auto& item) { return is_bare(item, actions); });
   return {.run = Decide{.offer = {std::move(actions), std::move(context)},
                         .id = std::move(id),
                         .unit = std::move(unit),
-                        .body = std::move(body)},
-          .bytes = bytes};
+                        .items = bare ? json::value() : json::value(items, json::make_shared_resource<json::monotonic_resource>())},
+          .bytes = body.memory_bytes()};
 }
 
 Response get_decision(const Call& call) {

@@ -25,6 +25,7 @@ inline constexpr std::size_t held_in_all = 256 * mebibyte;
 /// Past this, a body stays text until the worker comes to it, since read it takes far more.
 inline constexpr std::size_t held_for_preparing = 48 * mebibyte;
 inline constexpr std::size_t small_body_bytes = 16'384;
+inline constexpr std::size_t uncounted_bytes = 32'768;
 inline constexpr std::chrono::seconds queue_time{5};
 
 }  // namespace tailwise::server::limits

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "server/limits.hpp"
 #include "server/message.hpp"
 #include "server/metrics.hpp"
 
@@ -29,8 +30,10 @@ class Exchange {
 
   /// Sets this one's part of the count, and returns the whole.
   std::size_t hold(std::size_t bytes) {
+    // The limit on connections bounds small parts, and two threads would fight over the count.
+    if (bytes <= limits::uncounted_bytes) bytes = 0;
     const std::size_t change = bytes - std::exchange(held_, bytes);
-    return *held_bytes_ += change;
+    return change == 0 ? held_bytes_->load() : *held_bytes_ += change;
   }
   /// Called on the sockets' thread, once the answer may be sent.
   virtual void send() = 0;
