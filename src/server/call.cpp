@@ -78,7 +78,8 @@ void Call::refuse_unknown_decision() const {
 Response decided(Answer answer, Decision decision, std::string echo) {
   // A short answer is written sooner than its decision moves to another core's cache.
   constexpr std::size_t few_actions = 32;
-  if (decision.probabilities.size() <= few_actions) return {.status = 201, .body = answer(decision, echo)};
+  if (decision.probabilities.size() <= few_actions)
+    return {.status = 201, .body = answer(decision, echo)};
   return {.status = 201,
           .write_body = [answer, decision = std::move(decision), echo = std::move(echo)] {
             return answer(decision, echo);

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <charconv>
 
-
 #include "base/check.hpp"
 #include "server/handlers.hpp"
 
@@ -86,11 +85,15 @@ Task post_decision(const Request& request) {
   if (const json::value* given = fields.find("context")) read_features(*given, context);
   const bool bare =
       std::ranges::all_of(items.get_array(), [&](auto& item) { return is_bare(item, actions); });
-  return {.run = Decide{.offer = {std::move(actions), std::move(context)},
-                        .id = std::move(id),
-                        .unit = std::move(unit),
-                        .items = bare ? json::value() : json::value(items, json::make_shared_resource<json::monotonic_resource>())},
-          .bytes = body.memory_bytes()};
+  return {
+      .run = Decide{.offer = {std::move(actions), std::move(context)},
+                    .id = std::move(id),
+                    .unit = std::move(unit),
+                    .items =
+                        bare ? json::value()
+                             : json::value(items,
+                                           json::make_shared_resource<json::monotonic_resource>())},
+      .bytes = body.memory_bytes()};
 }
 
 Response get_decision(const Call& call) {

@@ -67,6 +67,7 @@ class HttpServer::Listener {
   std::atomic<std::size_t> held_bytes_ = 0;
   std::unordered_set<std::shared_ptr<Connection>> connections_;
   std::size_t admitted_ = 0;  // the other connections are only being told so
+  std::size_t uploading_ = 0;
   Worker* worker_ = nullptr;
   std::optional<Clock::time_point> stop_time_;
   bool accepting_ = false;
@@ -110,6 +111,7 @@ class HttpServer::Connection final : public Exchange,
     if (streaming && response.status != 200) return close();  // the client sees an unfinished body
     response.complete();
     task = {};
+    upload(0);
     hold(response.body.size());
     head_.clear();
     if (!streaming) {
@@ -178,21 +180,33 @@ class HttpServer::Connection final : public Exchange,
         if (reader_.expects_continue()) ask_for_body();
         progress = reader_.read(request, framing_);
       }
-      if (progress == needs_input) return admit_body(), read();
+      admit_body();
+      if (progress == needs_input) return read();
     } catch (const Refusal& refusal) {
       return refuse(refusal.response());
     }
     arrival = Clock::now();
     // Reading the body here overlaps with the worker's wait for the disk.
-    if (hold(request.body.size()) < limits::held_for_preparing) task = prepare(request);
-    hold(request.body.size() + task.bytes);
+    const std::size_t size = counted(request.body.size());
+    if (hold(size) < limits::held_for_preparing) task = prepare(request);
+    hold(size + task.bytes);
     submit();
   }
 
   void admit_body() {
     const std::size_t size = reader_.body_size();
-    if (size <= limits::small_body_bytes || hold(size) <= limits::held_for_bodies) return;
+    if (size <= limits::small_body_bytes) return;
+    const bool is_upload = size > limits::body_bytes;
+    if (hold(counted(size)) <= limits::held_for_bodies && (!is_upload || upload(size))) return;
     throw Refusal(503, "Overloaded", "too many large bodies are being sent. Try again.");
+  }
+
+  // A model can be larger than all other bodies together, so uploads have a count of their own.
+  static std::size_t counted(std::size_t size) { return std::min(size, limits::body_bytes); }
+  /// Sets this one's part of that count, and returns whether the whole is within its limit.
+  bool upload(std::size_t bytes) {
+    listener_->uploading_ += bytes - std::exchange(uploading_, bytes);
+    return listener_->uploading_ <= limits::model_bytes;
   }
 
   void ask_for_body() {
@@ -233,6 +247,7 @@ class HttpServer::Connection final : public Exchange,
     const auto self = shared_from_this();
     Error ignored;
     socket_.close(ignored);
+    upload(0);
     listener_->connections_.erase(self);
     if (std::exchange(admitted_, false)) --listener_->admitted_;
   }
@@ -243,6 +258,7 @@ class HttpServer::Connection final : public Exchange,
   Framing framing_;
   std::string head_;
   Clock::time_point deadline_;
+  std::size_t uploading_ = 0;
   Phase phase_ = Phase::idle;
   bool admitted_ = false;
   bool reading_ = false;

@@ -10,7 +10,7 @@ inline constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 
 inline constexpr std::size_t header_bytes = 16'384;
 inline constexpr std::size_t body_bytes = 4 * mebibyte;
-inline constexpr std::size_t model_bytes = 128 * mebibyte;
+inline constexpr std::size_t model_bytes = 2048 * mebibyte;  ///< of all uploads under way
 inline constexpr std::size_t actions = 10'000;           ///< in one request
 inline constexpr std::size_t values = 250'000;           ///< in one request
 inline constexpr std::size_t name_bytes = 8 * mebibyte;  ///< of those values, once flattened

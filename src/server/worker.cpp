@@ -79,7 +79,10 @@ std::size_t Worker::serve(const Batch& waiting, double elapsed_seconds) {
   });
   if (committed) return count;
   metrics_->count_failed_commit();
-  for (const auto& exchange : waiting) exchange->response = store_unavailable(*ledger_);
+  for (const auto& exchange : waiting) {
+    exchange->response = store_unavailable(*ledger_);
+    std::string().swap(exchange->request.body);
+  }
   return waiting.size();
 }
 

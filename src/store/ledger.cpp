@@ -92,9 +92,13 @@ void Ledger::keep_up(double elapsed_seconds, std::size_t quota) {
   for (const auto& [name, bandit] : bandits_) {
     waiting = waiting || bandit->pending() > 0;
     behind_ = behind_ || bandit->is_due();
-    if (bandit->wants_snapshot()) unsaved = bandit.get();
+    // One at a time, since each holds a copy of its model.
+    if (bandit->is_saving() || (unsaved == nullptr && bandit->wants_snapshot())) {
+      unsaved = bandit.get();
+    }
   }
-  if (unsaved != nullptr) unsaved->save_snapshot();
+  if (unsaved != nullptr) unsaved->save_part();
+  behind_ = behind_ || unsaved != nullptr;
   if (clock_ >= next_deletion_) {
     const bool deleted = delete_old(quota);
     next_deletion_ = clock_ + (deleted ? 0 : 1);
@@ -134,9 +138,7 @@ void Ledger::save() {
     if (!failure_.empty()) return;
     store_.set_clock(clock_);
     store_.index_all_ids();
-    for (const auto& [name, bandit] : bandits_) {
-      if (!bandit->is_saved()) bandit->save_snapshot();
-    }
+    for (const auto& [name, bandit] : bandits_) bandit->save();
   });
 }
 

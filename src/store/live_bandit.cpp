@@ -11,9 +11,11 @@
 namespace tailwise::storage {
 namespace {
 
-// A restart replays at most this much, however long the log is.
+// A restart replays at most this much, however long the log is. A model that is not small is saved
+// less often, in proportion, or its snapshots would be most of what is written.
 constexpr std::size_t replay_bytes = std::size_t{32} << 20U;
 constexpr double replay_seconds = 60;
+constexpr double small_model_bytes = 4e6;
 
 std::string bytes_of(const Tallies& tallies) {
   Writer writer;
@@ -28,12 +30,12 @@ LiveBandit::LiveBandit(Store& store, const double& clock, BanditRow row)
       clock_(&clock),
       row_(std::move(row)),
       settings_(Settings::from_json(parse_json(row_.settings))) {
-  const Snapshot snapshot = store.snapshot(key());
-  model_ = Bandit::deserialize(snapshot.model);
+  Snapshot snapshot = store.snapshot(key());
+  snapshot_bytes_ = snapshot.model.size();
+  model_ = Bandit::deserialize(std::exchange(snapshot.model, {}));
   Reader(snapshot.tallies)(tallies_);
   decisions_ = snapshot.decisions;
   saved_settled_ = snapshot.settled;
-  snapshot_bytes_ = snapshot.model.size();
 
   // From one before, so as to see the latest start even if nothing is new.
   scan(std::max<std::uint64_t>(decisions_, 1) - 1, [&](const DecisionRow& next) {
@@ -101,7 +103,7 @@ Joined LiveBandit::reward(std::string_view id, double value, std::string_view re
   std::optional<double>& reward = found->outcome.reward;
   const bool earliest = settings_.reward_aggregation.value_or(usual) == Aggregation::earliest;
   // A repeat succeeds even after the wait: its first copy was counted.
-  if (reward && (earliest || store_->has_reward_id(key(), found->number, reward_id))) {
+  if (reward && (earliest || (!reward_id.empty() && store_->has_reward_id(key(), found->number, reward_id)))) {
     return Joined::yes;
   }
   if (is_closed(*found)) {
@@ -153,7 +155,8 @@ void LiveBandit::change_settings(const Settings& settings) {
 void LiveBandit::replace_model(std::string_view bytes) {
   model_->continue_from(*Bandit::deserialize(bytes));
   tallies_.claims = FeatureClaims(*model_);
-  save_snapshot();
+  take_snapshot();
+  save();
 }
 
 std::string LiveBandit::learn(const DecisionRow& row) {
@@ -198,35 +201,49 @@ void LiveBandit::settle(const std::function<bool()>& go_on) {
 }
 
 void LiveBandit::note_unsaved(std::size_t bytes) {
-  if (is_saved()) unsaved_since_ = *clock_;
+  if (unsaved_bytes_ == 0) unsaved_since_ = *clock_;
   unsaved_bytes_ += bytes;
 }
 
 bool LiveBandit::wants_snapshot() const {
-  return !is_saved() && (unsaved_bytes_ >= std::max(replay_bytes, 4 * snapshot_bytes_) ||
-                         *clock_ >= unsaved_since_ + replay_seconds);
+  if (unsaved_bytes_ == 0) return false;
+  const double patience = std::max(1.0, static_cast<double>(snapshot_bytes_) / small_model_bytes);
+  return unsaved_bytes_ >= std::max(replay_bytes, 4 * snapshot_bytes_) ||
+         *clock_ >= unsaved_since_ + (patience * (holds_up_retention_ ? 1 : replay_seconds));
 }
 
-void LiveBandit::save_snapshot() {
-  const Snapshot snapshot{.settled = row_.settled,
-                          .decisions = decisions_,
-                          .model = model_->serialize(),
-                          .tallies = bytes_of(tallies_)};
-  store_->set_snapshot(key(), snapshot);
-  saved_settled_ = row_.settled;
-  snapshot_bytes_ = snapshot.model.size();
+void LiveBandit::take_snapshot() {
+  draft_.reset();  // first, so that two large ones are not held together
+  draft_ = {.settled = row_.settled,
+            .decisions = decisions_,
+            .model = model_->serialize(),
+            .tallies = bytes_of(tallies_)};
+  parts_written_ = 0;
+  snapshot_bytes_ = draft_->model.size();
   unsaved_bytes_ = 0;
+  holds_up_retention_ = false;
+}
+
+void LiveBandit::save_part() {
+  if (!draft_) take_snapshot();
+  if (!store_->write_snapshot_part(key(), *draft_, parts_written_++)) return;
+  saved_settled_ = draft_->settled;
+  draft_.reset();
+}
+
+void LiveBandit::save() {
+  if (unsaved_bytes_ > 0) take_snapshot();
+  while (draft_) save_part();
 }
 
 std::uint64_t LiveBandit::prune(double time, std::uint64_t count) {
-  const OldRows old = store_->old_rows(key(), time, row_.settled, count);
-  if (old.count == 0) return 0;
-  if (old.last > saved_settled_) {
-    // A restart would need these decisions, so a snapshot comes first, but not too often.
-    if (*clock_ < unsaved_since_ + 1) return 0;
-    save_snapshot();
+  // Those after the snapshot must stay until there is a newer one, since a restart replays them.
+  const OldRows old = store_->old_rows(key(), time, saved_settled_, count);
+  if (old.count > 0) {
+    store_->delete_through(key(), old.last);
+  } else if (row_.settled > saved_settled_ && !draft_) {
+    holds_up_retention_ = store_->old_rows(key(), time, row_.settled, 1).count > 0;
   }
-  store_->delete_through(key(), old.last);
   return old.count;
 }
 

@@ -80,9 +80,13 @@ class LiveBandit {
   /// Settles and learns decisions whose wait has ended, for as long as `go_on` allows.
   void settle(const std::function<bool()>& go_on);
   [[nodiscard]] bool is_due() const { return pending() > 0 && is_over(first_start_); }
-  [[nodiscard]] bool is_saved() const { return unsaved_bytes_ == 0; }
   [[nodiscard]] bool wants_snapshot() const;
-  void save_snapshot();
+  [[nodiscard]] bool is_saving() const { return draft_.has_value(); }
+  /// Writes the next part of a snapshot, which it takes first unless `is_saving`. A large model so
+  /// holds no request up while it goes to disk.
+  void save_part();
+  /// Leaves a restart nothing to replay.
+  void save();
   /// Deletes up to `count` settled decisions made before `time`. Returns how many.
   std::uint64_t prune(double time, std::uint64_t count);
 
@@ -97,6 +101,7 @@ class LiveBandit {
   /// Returns why the model refused the decision, or nothing.
   std::string learn(const DecisionRow& row);
   void note_unsaved(std::size_t bytes);
+  void take_snapshot();
 
   Store* store_;
   const double* clock_;
@@ -113,6 +118,9 @@ class LiveBandit {
   std::size_t snapshot_bytes_ = 0;
   std::size_t unsaved_bytes_ = 0;  // of the records that a restart would replay
   double unsaved_since_ = 0;
+  bool holds_up_retention_ = false;
+  std::optional<Snapshot> draft_;
+  std::uint64_t parts_written_ = 0;
 };
 
 }  // namespace tailwise::storage

@@ -31,7 +31,8 @@ constexpr const char* schema = R"(
     indexed_to INTEGER NOT NULL DEFAULT 0);
   CREATE TABLE snapshots (
     bandit INTEGER PRIMARY KEY, settled INTEGER NOT NULL, decisions INTEGER NOT NULL,
-    model BLOB NOT NULL, tallies BLOB NOT NULL);
+    tallies BLOB NOT NULL, slot INTEGER NOT NULL);
+  CREATE TABLE model_parts (key INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
   CREATE TABLE decisions (
     key INTEGER PRIMARY KEY, id TEXT NOT NULL, time REAL NOT NULL, start REAL NOT NULL,
     context BLOB NOT NULL, choice BLOB NOT NULL, echo TEXT NOT NULL, probabilities BLOB NOT NULL,
@@ -51,6 +52,15 @@ constexpr BanditKey last_bandit = (BanditKey{1} << (63 - number_bits)) - 1;
 
 std::uint64_t key_of(BanditKey bandit, std::uint64_t number) {
   return (bandit << number_bits) + std::min(number, last_number);
+}
+
+// A bandit has two slots for its model. A new one goes, part by part, into the slot that its
+// snapshot does not name, so a crash at any point leaves the old snapshot whole.
+constexpr std::size_t part_bytes = std::size_t{1} << 19U;
+constexpr std::uint64_t last_part = last_number / 2;
+
+std::uint64_t key_of_part(BanditKey bandit, std::uint64_t slot, std::uint64_t part) {
+  return key_of(bandit, (slot * (last_part + 1)) + part);
 }
 
 // Undoes Store::make_id. A caller's id may by chance give a number too, which is harmless: an id is
@@ -214,6 +224,11 @@ void Store::update_bandit(const BanditRow& row) {
 void Store::remove_bandit(BanditKey bandit) {
   database_.run("UPDATE bandits SET name = NULL WHERE key = ?", bandit);
   database_.run("DELETE FROM snapshots WHERE bandit = ?", bandit);
+  delete_parts(key_of_part(bandit, 0, 0), key_of_part(bandit, 1, last_part));
+}
+
+void Store::delete_parts(std::uint64_t first_key, std::uint64_t last_key) {
+  database_.run("DELETE FROM model_parts WHERE key BETWEEN ? AND ?", first_key, last_key);
 }
 
 bool Store::purge(std::uint64_t count) {
@@ -231,17 +246,35 @@ bool Store::purge(std::uint64_t count) {
 
 Snapshot Store::snapshot(BanditKey bandit) {
   Rows rows = database_.query(
-      "SELECT settled, decisions, model, tallies FROM snapshots WHERE bandit = ?", bandit);
+      "SELECT settled, decisions, tallies, slot FROM snapshots WHERE bandit = ?", bandit);
   if (!rows.next()) throw StoreError("a bandit's model is missing");
-  return {.settled = rows.count(0),
-          .decisions = rows.count(1),
-          .model = std::string(rows.bytes(2)),
-          .tallies = std::string(rows.bytes(3))};
+  Snapshot found{.settled = rows.count(0),
+                 .decisions = rows.count(1),
+                 .model = {},
+                 .tallies = std::string(rows.bytes(2))};
+  const std::uint64_t slot = rows.count(3);
+  Rows parts =
+      database_.query("SELECT bytes FROM model_parts WHERE key BETWEEN ? AND ? ORDER BY key",
+                      key_of_part(bandit, slot, 0), key_of_part(bandit, slot, last_part));
+  while (parts.next()) found.model += parts.bytes(0);
+  return found;
+}
+
+bool Store::write_snapshot_part(BanditKey bandit, const Snapshot& snapshot, std::uint64_t part) {
+  const std::uint64_t slot =
+      1 - first_count(database_.query("SELECT slot FROM snapshots WHERE bandit = ?", bandit));
+  const std::string_view rest = std::string_view(snapshot.model).substr(part * part_bytes);
+  database_.run("REPLACE INTO model_parts VALUES (?, ?)", key_of_part(bandit, slot, part),
+                Blob{rest.substr(0, part_bytes)});
+  if (rest.size() > part_bytes) return false;
+  delete_parts(key_of_part(bandit, slot, part + 1), key_of_part(bandit, slot, last_part));
+  database_.run("REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)", bandit, snapshot.settled,
+                snapshot.decisions, Blob{snapshot.tallies}, slot);
+  return true;
 }
 
 void Store::set_snapshot(BanditKey bandit, const Snapshot& snapshot) {
-  database_.run("REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)", bandit, snapshot.settled,
-                snapshot.decisions, Blob{snapshot.model}, Blob{snapshot.tallies});
+  for (std::uint64_t part = 0; !write_snapshot_part(bandit, snapshot, part);) ++part;
 }
 
 std::string Store::make_id(std::uint64_t number, std::uint64_t random_bits) {

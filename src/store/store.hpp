@@ -102,6 +102,8 @@ class Store {
 
   [[nodiscard]] Snapshot snapshot(BanditKey bandit);
   void set_snapshot(BanditKey bandit, const Snapshot& snapshot);
+  /// The same over several transactions, for the parts 0, 1 and so on, until it returns true.
+  bool write_snapshot_part(BanditKey bandit, const Snapshot& snapshot, std::uint64_t part);
 
   /// An id that holds the decision's number, disguised, so that it needs no index.
   static std::string make_id(std::uint64_t number, std::uint64_t random_bits);
@@ -134,6 +136,7 @@ class Store {
   using Numbers = std::map<BanditKey, std::uint64_t>;
 
   [[nodiscard]] std::optional<Found> find_at(std::uint64_t key, std::string_view id);
+  void delete_parts(std::uint64_t first_key, std::uint64_t last_key);
   void note_row(BanditKey bandit, std::uint64_t number, std::string_view id);
   /// Returns whether that ended a sweep.
   bool write_id_bucket();

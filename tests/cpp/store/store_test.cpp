@@ -94,6 +94,24 @@ TEST_F(IdsTest, DeletedIdsLeaveTheIndex) {
   EXPECT_EQ(written(), 80);
 }
 
+TEST(Snapshot, ACrashBeforeItsLastPartLeavesTheOldOne) {
+  const ScratchFolder folder;
+  std::optional<Store> store(folder.path());
+  const BanditKey bandit = store->add_bandit("offers", "{}");
+  std::string model = "first";
+  store->set_snapshot(bandit, {.model = model, .tallies = {}});
+  for (const std::size_t size : {1'500'000, 1'048'576, 600'000, 10}) {
+    const Snapshot lost{.model = std::string(2'000'000, '!'), .tallies = {}};
+    for (const std::uint64_t part : {0, 1, 2}) ASSERT_FALSE(store->write_snapshot_part(bandit, lost, part));
+    store.emplace(folder.path());
+    ASSERT_TRUE(store->snapshot(bandit).model == model);
+
+    model.resize(size, static_cast<char>(size));
+    store->set_snapshot(bandit, {.model = model, .tallies = {}});
+    ASSERT_TRUE(store->snapshot(bandit).model == model);
+  }
+}
+
 struct Stored {
   Stored(std::string_view actions, std::string_view context)
       : offer(read_actions(parse_json(actions)), features_of(context)),

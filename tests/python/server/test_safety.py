@@ -210,3 +210,27 @@ def test_it_keeps_to_its_openapi_spec(serve, tmp_path):
         text=True,
     )
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_uploads_have_a_limit_of_their_own(serve):
+    server = serve("--timeout-seconds", "60")
+    bandit = server.create()
+    head = b"PUT /v1/bandits/offers/model HTTP/1.1\r\nExpect: 100-continue\r\n"
+    head += b"Content-Length: %d\r\n\r\n"
+    assert exchange(server, head % (2**31 + 1)).startswith(b"HTTP/1.1 413 ")
+    with server.connect() as first:
+        first.sendall(head % 2**31)
+        assert first.recv(100).startswith(b"HTTP/1.1 100 ")
+        assert exchange(server, head % 5_000_000).startswith(b"HTTP/1.1 503 ")
+        bandit.decide(context={"pad": "x" * 60_000})
+    until(lambda: server.request("PUT", f"{bandit.path}/model", bytes(5_000_000)).status == 400)
+
+
+def test_a_burst_of_large_requests_is_answered_in_full(server):
+    """Only the first few are read ahead of the worker, which reads the rest itself."""
+    bandit = server.create()
+    actions = [{"id": number, "price": number / 7} for number in range(3000)]
+    with ThreadPoolExecutor(40) as pool:
+        answers = list(pool.map(lambda _: bandit.decide(actions), range(40)))
+    assert all(answer["action"] == actions[answer["index"]] for answer in answers)
+    assert bandit.decide(actions, id=answers[0]["id"]) == answers[0]
