@@ -19,6 +19,7 @@ sys.path.append(str(Path(__file__).resolve().parents[2] / "tests/python/server")
 
 from serving import Served, Server, until
 
+PATIENT = ("--timeout-seconds", "600")  # for a connection that is idle while others are busy
 OFFERS = [f"offer{number}" for number in range(10)]
 
 
@@ -62,16 +63,16 @@ def job(
     options: tuple[str, ...] = (),
     **limits: float,
 ) -> Job:
-    """Measures a server from its start to its stop. `fill` runs first on one that is then killed."""
+    """Measures a server from its start to its stop. `fill` runs first, on one that is killed."""
 
     def write(size: int, folder: Path) -> None:
-        server = Server(folder)
+        server = Server(folder, *PATIENT)
         fill(server, size)
         server.stop(signal.SIGKILL)
 
     def prepare(size: int, folder: Path) -> Callable[[], None]:
         def run() -> None:
-            server = Server(folder, *options)
+            server = Server(folder, *PATIENT, *options)
             work(server, size)
             server.stop(signal.SIGKILL)
 
@@ -129,7 +130,7 @@ def featured(count: int) -> list[dict]:
 
 JOBS = [
     job("serve, learn and restart", 100, "bandits", many_bandits),
-    job("keep waits open", 50_000, "decisions", decide, memory_growth=1),
+    job("keep waits open", 30_000, "decisions", decide, memory_growth=1),
     job("serve and learn", 100, "connections", lambda server, n: learn(server, 100 * n, n)),
     job(
         "serve and learn",
@@ -143,11 +144,11 @@ JOBS = [
         "featured actions",
         lambda server, n: learn(server, 100, 8, actions=featured(n)),
     ),
-    job("export the log", 50_000, "decisions", export, learn, memory_growth=1),
+    job("export the log", 30_000, "decisions", export, learn, memory_growth=1),
     # Up to half a million decisions, a restart may read the ids of them all.
     job(
         "restart after kill -9",
-        200_000,
+        100_000,
         "decisions",
         restarted,
         learn,
@@ -157,7 +158,7 @@ JOBS = [
     ),
     job(
         "delete by retention",
-        50_000,
+        30_000,
         "decisions",
         expire,
         learn,

@@ -1,6 +1,7 @@
 // The routes of decisions, their rewards and their log.
 #include <algorithm>
 #include <charconv>
+#include <memory>
 
 #include "base/check.hpp"
 #include "server/handlers.hpp"
@@ -43,8 +44,9 @@ struct Decide {
     if (auto first = repeated(answer, bandit, id)) return *std::move(first);
     Decision decision = bandit.choose(offer, id, unit);
     std::string echo;
-    if (!items.is_null()) {
-      echo = ObjectWriter().add("action", Json{json::serialize(items.at(decision.index))}).finish();
+    if (body) {
+      const json::value& item = (**body).at("actions").at(decision.index);
+      echo = ObjectWriter().add("action", Json{json::serialize(item)}).finish();
     }
     bandit.log(offer, decision, echo, false);
     return decided(answer, std::move(decision), std::move(echo));
@@ -53,7 +55,7 @@ struct Decide {
   Offer offer;
   std::string id;
   std::string unit;
-  json::value items;  ///< the actions as they were sent; null if every one is bare
+  std::shared_ptr<const Body> body;  ///< null if every action is bare
 };
 
 std::string_view status_of(const LiveBandit& bandit, const DecisionRow& row) {
@@ -74,8 +76,8 @@ std::uint64_t count_parameter(const Request& request, std::string_view name, std
 }  // namespace
 
 Task post_decision(const Request& request) {
-  const Body body(request);
-  const Fields fields(*body, "the body");
+  auto body = std::make_shared<const Body>(request);
+  const Fields fields(**body, "the body");
   fields.allow_only({"actions", "context", "id", "unit"});
   std::string id = read_id(fields, "id");
   std::string unit = fields.text("unit").value_or("");
@@ -85,15 +87,11 @@ Task post_decision(const Request& request) {
   if (const json::value* given = fields.find("context")) read_features(*given, context);
   const bool bare =
       std::ranges::all_of(items.get_array(), [&](auto& item) { return is_bare(item, actions); });
-  return {
-      .run = Decide{.offer = {std::move(actions), std::move(context)},
-                    .id = std::move(id),
-                    .unit = std::move(unit),
-                    .items =
-                        bare ? json::value()
-                             : json::value(items,
-                                           json::make_shared_resource<json::monotonic_resource>())},
-      .bytes = body.memory_bytes()};
+  return {.run = Decide{.offer = {std::move(actions), std::move(context)},
+                        .id = std::move(id),
+                        .unit = std::move(unit),
+                        .body = bare ? nullptr : body},
+          .bytes = body->memory_bytes()};
 }
 
 Response get_decision(const Call& call) {

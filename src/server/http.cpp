@@ -1,6 +1,7 @@
 // Asio's sockets take long to compile, so this is the only file that includes them.
 #include "server/http.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <csignal>
@@ -64,10 +65,10 @@ class HttpServer::Listener {
   Access access_;
   Clock::duration timeout_;
   Metrics metrics_;
-  std::atomic<std::size_t> held_bytes_ = 0;
+  Share::Total held_bytes_ = 0;
+  Share::Total uploaded_bytes_ = 0;  // apart, since a model can outweigh all other bodies together
+  Share::Total admitted_ = 0;  // other connections are only being told that there are too many
   std::unordered_set<std::shared_ptr<Connection>> connections_;
-  std::size_t admitted_ = 0;  // the other connections are only being told so
-  std::size_t uploading_ = 0;
   Worker* worker_ = nullptr;
   std::optional<Clock::time_point> stop_time_;
   bool accepting_ = false;
@@ -86,14 +87,17 @@ class HttpServer::Connection final : public Exchange,
                                      public std::enable_shared_from_this<Connection> {
  public:
   Connection(Listener& listener, Socket socket)
-      : Exchange(listener.held_bytes_), listener_(&listener), socket_(std::move(socket)) {}
+      : Exchange(listener.held_bytes_),
+        listener_(&listener),
+        socket_(std::move(socket)),
+        place_(listener.admitted_),
+        upload_(listener.uploaded_bytes_) {}
 
   void start() {
     Error ignored;
     socket_.set_option(Tcp::no_delay(true), ignored);
-    admitted_ = listener_->admitted_ < limits::connections;
-    listener_->admitted_ += admitted_ ? 1 : 0;
-    if (admitted_) return await_request(listener_->timeout_);
+    if (place_.set(1) <= limits::connections) return await_request(listener_->timeout_);
+    place_.set(0);
     refuse(error_response(
         429, "TooManyConnections",
         join("there are ", limits::connections, " connections, which is the limit. Reuse one.")));
@@ -111,7 +115,7 @@ class HttpServer::Connection final : public Exchange,
     if (streaming && response.status != 200) return close();  // the client sees an unfinished body
     response.complete();
     task = {};
-    upload(0);
+    upload_.set(0);
     hold(response.body.size());
     head_.clear();
     if (!streaming) {
@@ -187,7 +191,7 @@ class HttpServer::Connection final : public Exchange,
     }
     arrival = Clock::now();
     // Reading the body here overlaps with the worker's wait for the disk.
-    const std::size_t size = counted(request.body.size());
+    const std::size_t size = std::min(request.body.size(), limits::body_bytes);
     if (hold(size) < limits::held_for_preparing) task = prepare(request);
     hold(size + task.bytes);
     submit();
@@ -196,17 +200,11 @@ class HttpServer::Connection final : public Exchange,
   void admit_body() {
     const std::size_t size = reader_.body_size();
     if (size <= limits::small_body_bytes) return;
-    const bool is_upload = size > limits::body_bytes;
-    if (hold(counted(size)) <= limits::held_for_bodies && (!is_upload || upload(size))) return;
+    if (hold(std::min(size, limits::body_bytes)) <= limits::held_for_bodies &&
+        (size <= limits::body_bytes || upload_.set(size) <= limits::model_bytes)) {
+      return;
+    }
     throw Refusal(503, "Overloaded", "too many large bodies are being sent. Try again.");
-  }
-
-  // A model can be larger than all other bodies together, so uploads have a count of their own.
-  static std::size_t counted(std::size_t size) { return std::min(size, limits::body_bytes); }
-  /// Sets this one's part of that count, and returns whether the whole is within its limit.
-  bool upload(std::size_t bytes) {
-    listener_->uploading_ += bytes - std::exchange(uploading_, bytes);
-    return listener_->uploading_ <= limits::model_bytes;
   }
 
   void ask_for_body() {
@@ -247,9 +245,8 @@ class HttpServer::Connection final : public Exchange,
     const auto self = shared_from_this();
     Error ignored;
     socket_.close(ignored);
-    upload(0);
+    place_.set(0);
     listener_->connections_.erase(self);
-    if (std::exchange(admitted_, false)) --listener_->admitted_;
   }
 
   Listener* listener_;
@@ -258,9 +255,9 @@ class HttpServer::Connection final : public Exchange,
   Framing framing_;
   std::string head_;
   Clock::time_point deadline_;
-  std::size_t uploading_ = 0;
+  Share place_;
+  Share upload_;
   Phase phase_ = Phase::idle;
-  bool admitted_ = false;
   bool reading_ = false;
 };
 

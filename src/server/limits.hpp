@@ -11,10 +11,10 @@ inline constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 inline constexpr std::size_t header_bytes = 16'384;
 inline constexpr std::size_t body_bytes = 4 * mebibyte;
 inline constexpr std::size_t model_bytes = 2048 * mebibyte;  ///< of all uploads under way
-inline constexpr std::size_t actions = 10'000;           ///< in one request
-inline constexpr std::size_t values = 250'000;           ///< in one request
-inline constexpr std::size_t name_bytes = 8 * mebibyte;  ///< of those values, once flattened
-inline constexpr std::size_t id_characters = 256;        ///< and in a bandit's name
+inline constexpr std::size_t actions = 10'000;               ///< in one request
+inline constexpr std::size_t values = 250'000;               ///< in one request
+inline constexpr std::size_t name_bytes = 8 * mebibyte;      ///< of those values, once flattened
+inline constexpr std::size_t id_characters = 256;            ///< and in a bandit's name
 inline constexpr std::size_t bandits = 1'000;
 inline constexpr std::size_t connections = 1'024;
 

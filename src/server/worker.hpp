@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
@@ -8,12 +7,12 @@
 #include <memory>
 #include <mutex>
 #include <thread>
-#include <utility>
 #include <vector>
 
 #include "server/limits.hpp"
 #include "server/message.hpp"
 #include "server/metrics.hpp"
+#include "server/share.hpp"
 
 namespace tailwise::server {
 
@@ -23,17 +22,15 @@ using Clock = std::chrono::steady_clock;
 class Exchange {
  public:
   /// `held_bytes` counts the memory that all exchanges hold.
-  explicit Exchange(std::atomic<std::size_t>& held_bytes) : held_bytes_(&held_bytes) {}
+  explicit Exchange(Share::Total& held_bytes) : held_(held_bytes) {}
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
-  virtual ~Exchange() { hold(0); }
+  virtual ~Exchange() = default;
 
-  /// Sets this one's part of the count, and returns the whole.
+  /// Sets this one's part of that count, and returns the whole. The limit on connections bounds the
+  /// small parts, and two threads would fight over a count of them.
   std::size_t hold(std::size_t bytes) {
-    // The limit on connections bounds small parts, and two threads would fight over the count.
-    if (bytes <= limits::uncounted_bytes) bytes = 0;
-    const std::size_t change = bytes - std::exchange(held_, bytes);
-    return change == 0 ? held_bytes_->load() : *held_bytes_ += change;
+    return held_.set(bytes > limits::uncounted_bytes ? bytes : 0);
   }
   /// Called on the sockets' thread, once the answer may be sent.
   virtual void send() = 0;
@@ -47,8 +44,7 @@ class Exchange {
   bool streaming = false;
 
  private:
-  std::atomic<std::size_t>* held_bytes_;
-  std::size_t held_ = 0;
+  Share held_;
 };
 
 using Batch = std::vector<std::shared_ptr<Exchange>>;

@@ -103,7 +103,8 @@ Joined LiveBandit::reward(std::string_view id, double value, std::string_view re
   std::optional<double>& reward = found->outcome.reward;
   const bool earliest = settings_.reward_aggregation.value_or(usual) == Aggregation::earliest;
   // A repeat succeeds even after the wait: its first copy was counted.
-  if (reward && (earliest || (!reward_id.empty() && store_->has_reward_id(key(), found->number, reward_id)))) {
+  if (reward && (earliest ||
+                 (!reward_id.empty() && store_->has_reward_id(key(), found->number, reward_id)))) {
     return Joined::yes;
   }
   if (is_closed(*found)) {

@@ -102,7 +102,8 @@ TEST(Snapshot, ACrashBeforeItsLastPartLeavesTheOldOne) {
   store->set_snapshot(bandit, {.model = model, .tallies = {}});
   for (const std::size_t size : {1'500'000, 1'048'576, 600'000, 10}) {
     const Snapshot lost{.model = std::string(2'000'000, '!'), .tallies = {}};
-    for (const std::uint64_t part : {0, 1, 2}) ASSERT_FALSE(store->write_snapshot_part(bandit, lost, part));
+    for (const std::uint64_t part : {0, 1, 2})
+      ASSERT_FALSE(store->write_snapshot_part(bandit, lost, part));
     store.emplace(folder.path());
     ASSERT_TRUE(store->snapshot(bandit).model == model);
 
