@@ -56,7 +56,7 @@ def test_bad_and_oversized_requests_are_refused_and_change_nothing(server):
     for status, named, body in [
         (400, "JSON", b'{"actions": ["a"'),
         (400, "JSON", b'{"actions": ["\xff"]}'),
-        (400, "too deep", b"[" * 100_000),
+        (400, "32 deep", b"[" * 100_000),
         (400, "finite", b'{"actions": ["a"], "context": {"x": 1e999}}'),
         (400, "actions", b""),
         (400, "no actions", {"actions": []}),
