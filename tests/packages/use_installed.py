@@ -32,7 +32,11 @@ def demo():
     assert Path("demo.png").read_bytes().startswith(b"\x89PNG")
 
 
-def evaluation():
+def evaluate_served_log():
+    assert run("evaluate served.jsonl --always coupon --baseline nothing")["lift"] > 3
+
+
+def evaluate_table():
     rows = (f"coupon,{2 + n % 3},0.5\nnothing,{n % 3},0.5\n" for n in range(300))
     Path("log.csv").write_text("offer,spend,p\n" + "".join(rows))
     result = run(
@@ -50,7 +54,7 @@ def serving(port):
             return answer.read()
 
     bandit = "/v1/bandits/offers"
-    call("PUT", bandit, {})
+    call("PUT", bandit, {"seed": 0})
     for n in range(200):
         offer = {"id": str(n), "actions": ["coupon", "nothing"], "context": {"visits": n % 7}}
         index = json.loads(call("POST", f"{bandit}/decisions", offer))["index"]
@@ -60,6 +64,7 @@ def serving(port):
         pass
     model = tailwise.from_bytes(call("GET", f"{bandit}/model"))
     assert model.probabilities(["coupon", "nothing"], {"visits": 3})[0] > 0.8
+    Path("served.jsonl").write_bytes(call("GET", f"{bandit}/log"))
     assert b"<html" in call("GET", "/")
 
 
@@ -74,7 +79,11 @@ def server():
 
 
 assert PACKAGE.is_relative_to(sys.prefix), f"{PACKAGE} is not an installed copy"
-for check in (demo, evaluation, server):
-    check()
-level = "import tailwise; print(tailwise.kernel_level(), end='')"
-print(subprocess.check_output([*EMULATOR, sys.executable, "-c", level], text=True))
+ask = "import tailwise; print(tailwise.kernel_level(), end='')"
+level = subprocess.check_output([*EMULATOR, sys.executable, "-c", ask], text=True)
+demo()
+server()
+evaluate_served_log()
+if not (EMULATOR and level == "baseline"):  # DuckDB's own wheel, which reads tables, needs AVX2
+    evaluate_table()
+print(level)
