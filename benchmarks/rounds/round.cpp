@@ -1,16 +1,19 @@
 // Microseconds a round, choose and learn, through the public C++ interface. run.py runs it.
 //
-//     tailwise_round Bandit|CRTM ACTIONS FEATURES CONTEXT ROUNDS
+//     tailwise_round Bandit|CRTM|batch ACTIONS FEATURES CONTEXT ROUNDS
 //
-// With 0 features, the actions are ids.
+// With 0 features, the actions are ids. `batch` times only `choose_many`, on ids and a table of
+// ROUNDS rows, with a Bandit that has learnt.
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <iostream>
+#include <limits>
 #include <memory>
 #include <numeric>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <boost/random/normal_distribution.hpp>
@@ -52,6 +55,17 @@ std::unique_ptr<tailwise::Learner> make_learner(const std::string& name, const S
   return std::make_unique<tailwise::Bandit>(options);
 }
 
+tailwise::Actions numbered(size_t count) {
+  std::vector<std::string> names(count);
+  for (size_t k = 0; k < count; ++k) names[k] = std::to_string(k);
+  return tailwise::Actions(names);
+}
+
+double microseconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
 double time_rounds(tailwise::Learner& learner, const Shape& shape) {
   const auto [count, width, context_size, rounds] = shape;
   tailwise::Random random(0);
@@ -60,13 +74,9 @@ double time_rounds(tailwise::Learner& learner, const Shape& shape) {
   const std::vector<double> contexts = unit_rows(pool, context_size, random);
   std::vector<double> noise(rounds);
   std::ranges::generate(noise, [&] { return boost::random::student_t_distribution<>(3)(random); });
-  std::vector<std::string> names(count);
   std::vector<double> id_means(count);
-  for (size_t k = 0; k < count; ++k) {
-    names[k] = std::to_string(k);
-    id_means[k] = std::sin(k % 97);
-  }
-  const tailwise::Actions ids(names);
+  for (size_t k = 0; k < count; ++k) id_means[k] = std::sin(k % 97);
+  const tailwise::Actions ids = numbered(count);
 
   const auto start = std::chrono::steady_clock::now();
   for (size_t round = 0, at = 0; round < rounds; ++round, at = at + 1 == pool ? 0 : at + 1) {
@@ -83,8 +93,36 @@ double time_rounds(tailwise::Learner& learner, const Shape& shape) {
     }
     learner.learn(decision, mean + noise[round]);
   }
-  const std::chrono::duration<double, std::micro> spent = std::chrono::steady_clock::now() - start;
-  return spent.count() / static_cast<double>(rounds);
+  return microseconds_since(start) / static_cast<double>(rounds);
+}
+
+class Contexts final : public tailwise::Table {
+ public:
+  Contexts(std::vector<double> values, size_t width) : values_(std::move(values)), width_(width) {}
+  [[nodiscard]] size_t size() const override { return values_.size() / width_; }
+  void read(size_t index, tailwise::Features& row) const override {
+    row.assign(std::span(values_).subspan(index * width_, width_));
+  }
+
+ private:
+  std::vector<double> values_;
+  size_t width_;
+};
+
+double time_batch(const Shape& shape) {
+  tailwise::Bandit bandit;
+  time_rounds(bandit,
+              {.actions = shape.actions, .features = 0, .context = shape.context, .rounds = 5000});
+  tailwise::Random random(1);
+  const Contexts contexts(unit_rows(shape.rounds, shape.context, random), shape.context);
+  const tailwise::Actions ids = numbered(shape.actions);
+  double best = std::numeric_limits<double>::infinity();
+  for (int run = 0; run < 5; ++run) {
+    const auto start = std::chrono::steady_clock::now();
+    static_cast<void>(bandit.choose_many(ids, contexts));
+    best = std::min(best, microseconds_since(start));
+  }
+  return best / static_cast<double>(shape.rounds);
 }
 
 }  // namespace
@@ -95,9 +133,11 @@ int main(int argc, char** argv) try {
                     .features = std::stoul(words.at(2)),
                     .context = std::stoul(words.at(3)),
                     .rounds = std::stoul(words.at(4))};
-  std::cout << time_rounds(*make_learner(words.at(0), shape), shape) << '\n';
+  std::cout << (words.at(0) == "batch" ? time_batch(shape)
+                                       : time_rounds(*make_learner(words.at(0), shape), shape))
+            << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what()
-            << "\nusage: tailwise_round Bandit|CRTM ACTIONS FEATURES CONTEXT ROUNDS\n";
+            << "\nusage: tailwise_round Bandit|CRTM|batch ACTIONS FEATURES CONTEXT ROUNDS\n";
   return 2;
 }

@@ -21,6 +21,7 @@ from functools import partial
 import numpy as np
 import peers
 from cases import GROUPS, rounds_of
+from markdown_table import heading, row
 
 import tailwise as tw
 
@@ -107,10 +108,6 @@ PYTHON_PEERS = ["NumPy", "VW", "MABWiser", "bayesianbandits"]
 COLUMNS = ["`Bandit`", "slowest", *PYTHON_PEERS, "`Bandit`, C++", "`CRTM`, C++", "VW, native"]
 
 
-def row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", default="build/python/benchmarks/tailwise_round")
@@ -118,19 +115,15 @@ def main():
     parser.add_argument("--only", default="", help="a group, or a part of a case's name")
     parser.add_argument("--numpy-only", action="store_true", help="leave out the slower peers")
     arguments = parser.parse_args()
-    print(f"Microseconds a round. Kernels: {tw.kernel_level()}; NumPy {np.__version__}.\n")
-    row("case", "lead", *COLUMNS)
-    row("---", *["---:"] * (1 + len(COLUMNS)))
+    print(f"Kernels: {tw.kernel_level()}; NumPy {np.__version__}.")
+    heading("microseconds a round", "lead", *COLUMNS)
     for group, cases in GROUPS.items():
         for case in cases:
             if arguments.only != group and arguments.only not in str(case):
                 continue
             times = measure(case, arguments)
             lead = min(times[name] for name in PYTHON_PEERS if name in times) / times["`Bandit`"]
-            cells = [
-                f"{float(f'{times[n] * 1e6:.3g}'):,.10g}" if n in times else "" for n in COLUMNS
-            ]
-            row(str(case), f"{lead:.1f}x", *cells)
+            row(str(case), f"{lead:.1f}x", *(times[n] * 1e6 if n in times else "" for n in COLUMNS))
 
 
 if __name__ == "__main__":
