@@ -76,6 +76,10 @@ class Bandit final : public Learner {
   std::vector<Decision> choose_many(const Actions& actions, const Table& contexts,
                                     std::span<const std::string> units = {},
                                     bool keep_actions = false);
+  /// The same into empty decisions that the caller holds, one for each row.
+  void choose_many(const Actions& actions, const Table& contexts,
+                   std::span<Decision* const> decisions, std::span<const std::string> units,
+                   bool keep_actions);
   /// The same as that many calls of `learn`, except that one bad row refuses them all.
   void learn_many(std::span<Decision* const> decisions, std::span<const double> rewards);
   /// A warm start: learns the log's rows in order, or none of them if one is bad.

@@ -100,12 +100,23 @@ nb::list choose_many(Bandit& bandit, nb::handle actions, nb::handle contexts, nb
   const Offer offer(actions);
   const std::unique_ptr<Table> table = to_table(contexts);
   const std::vector<std::string> unit_texts = to_ids("a unit", units);
-  std::vector<Decision> decisions;
+  // They are filled in place, since most of a large batch's time goes to touching new memory.
+  nb::list list;
+  std::vector<HeldDecision*> held(table->size());
+  std::vector<Decision*> records(held.size());
+  for (std::size_t row = 0; row < held.size(); ++row) {
+    const PausedCollection paused;
+    const nb::object decision = nb::cast(HeldDecision());
+    list.append(decision);
+    held[row] = nb::inst_ptr<HeldDecision>(decision);
+    records[row] = &held[row]->record;
+  }
   {
     const nb::gil_scoped_release released;
-    decisions = bandit.choose_many(offer.actions(), *table, unit_texts, keep_actions);
+    bandit.choose_many(offer.actions(), *table, records, unit_texts, keep_actions);
   }
-  return hold(std::move(decisions), offer);
+  for (HeldDecision* decision : held) decision->action = offer.item(decision->record.index);
+  return list;
 }
 
 void learn_many(Bandit& bandit, nb::handle decisions, nb::handle rewards) {

@@ -13,6 +13,7 @@
 namespace tailwise::python {
 namespace {
 
+// Each row can be read once.
 class ListTable final : public Table {
  public:
   explicit ListTable(nb::handle rows) {
@@ -20,25 +21,31 @@ class ListTable final : public Table {
     for (const nb::handle row : rows) read_features(row, rows_.emplace_back());
   }
   [[nodiscard]] std::size_t size() const override { return rows_.size(); }
-  void read(std::size_t index, Features& row) const override { row = rows_[index]; }
+  void read(std::size_t index, Features& row) const override { row = std::move(rows_[index]); }
 
  private:
-  std::vector<Features> rows_;
+  mutable std::vector<Features> rows_;
 };
 
 class MatrixTable final : public Table {
  public:
-  bool open(nb::handle array) {
+  bool open(nb::handle array, std::vector<std::string> names = {}) {
+    names_ = std::move(names);
     return numbers_.open(array) && numbers_.axes() == 2 && numbers_.width() > 0;
   }
   [[nodiscard]] std::size_t size() const override {
     return numbers_.values().size() / numbers_.width();
   }
   void read(std::size_t index, Features& row) const override {
-    row.assign(numbers_.values().subspan(index * numbers_.width(), numbers_.width()));
+    const auto values = numbers_.values().subspan(index * numbers_.width(), numbers_.width());
+    if (names_.empty()) return row.assign(values);
+    row.clear();
+    row.reserve(names_.size());
+    for (std::size_t j = 0; j < names_.size(); ++j) row.add(names_[j], values[j]);
   }
 
  private:
+  std::vector<std::string> names_;  // empty if the rows are vectors
   Numbers numbers_;
 };
 
@@ -90,6 +97,11 @@ std::unique_ptr<Table> to_table(nb::handle table) {
   if (PyList_Check(table.ptr())) return std::make_unique<ListTable>(table);
   if (auto matrix = std::make_unique<MatrixTable>(); matrix->open(table)) return matrix;
   const nb::object rows = helper("context_rows")(table);
+  if (PyTuple_Check(rows.ptr())) {
+    auto matrix = std::make_unique<MatrixTable>();
+    matrix->open(rows[1], nb::cast<std::vector<std::string>>(rows[0]));
+    return matrix;
+  }
   if (PyList_Check(rows.ptr())) return std::make_unique<ListTable>(rows);
   return std::make_unique<BatchTable>(read_batches(rows));
 }

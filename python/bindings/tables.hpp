@@ -18,7 +18,7 @@ class TablePart;
 namespace tailwise::python {
 
 /// The rows of a pandas, Polars or Arrow table, of a matrix, or of a list of contexts. The result
-/// is read without the GIL, and destroyed with it.
+/// is read once, without the GIL, and destroyed with it.
 std::unique_ptr<Table> to_table(nanobind::handle table);
 
 /// The rows, if `table` is a pandas, Polars or Arrow table.

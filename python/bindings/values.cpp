@@ -190,6 +190,19 @@ bool Numbers::gather() {
   }
   const Py_ssize_t row_step = buffer_->strides[0];
   const Py_ssize_t step = buffer_->strides[axes_ - 1];
+  if (std::is_same_v<T, double> && row_step == sizeof(T) && step % sizeof(T) == 0) {  // by column
+    std::vector<StridedColumn> columns(width_);
+    for (Py_ssize_t j = 0; StridedColumn& column : columns) {
+      column = {.first = static_cast<const double*>(buffer_->buf) + (j++ * step / row_step),
+                .step = 1};
+    }
+    constexpr std::size_t chunk = 32;  // rows that stay in the cache
+    for (std::size_t first = 0; first < rows; first += chunk) {
+      kernels().interleave(columns.data(), width_, first, std::min(chunk, rows - first),
+                           &copy_[first * width_]);
+    }
+    return true;
+  }
   for (std::size_t row = 0, width = width_; row < rows; ++row) {
     Py_ssize_t from = static_cast<Py_ssize_t>(row) * row_step;
 #pragma GCC unroll 4

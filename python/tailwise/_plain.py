@@ -84,7 +84,7 @@ def pandas_cells(frame: Any) -> tuple[list[str], object] | None:
     names, rows = list(map(str, frame.columns.tolist())), len(frame.index)
     if not rows or not names or len(set(names)) < len(names):
         return None
-    if rows > 500 and any(dtype.kind not in "fiu" for dtype in frame.dtypes):
+    if rows > 500 and frame.iloc[:1].to_numpy().dtype.kind not in "fiu":
         return None
     values = frame.to_numpy()
     if values.dtype.kind in "fiu":

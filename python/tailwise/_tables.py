@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from tailwise._core import InputError
-from tailwise._plain import is_instance
+from tailwise._plain import is_instance, pandas_cells
 
 if TYPE_CHECKING:
     import duckdb
@@ -91,7 +91,18 @@ def arrow_stream(table: Any) -> object | None:
 
 
 def context_rows(table: Any) -> object:
-    """An Arrow stream, or a list of contexts."""
+    """An Arrow stream, a list of contexts, or column names with a matrix."""
+    # A short pandas table is read sooner than its columns are converted.
+    if (
+        is_instance(table, "pandas", "DataFrame")
+        and len(table) <= 500
+        and (cells := pandas_cells(table))
+    ):
+        names, values = cells
+        if not isinstance(values, list):
+            return cells
+        starts = range(0, len(values), len(names))
+        return [dict(zip(names, values[at : at + len(names)], strict=True)) for at in starts]
     if (stream := arrow_stream(table)) is not None:
         return stream
     if is_instance(table, "pandas", "DataFrame"):

@@ -1,6 +1,7 @@
 // How a Bandit chooses: one action, a ranking, or an action for each row of a table.
 #include <algorithm>
 #include <memory>
+#include <numeric>
 
 #include <utility>
 
@@ -192,12 +193,25 @@ std::vector<Decision> Bandit::rank(const Actions& actions, const Features& conte
 
 std::vector<Decision> Bandit::choose_many(const Actions& actions, const Table& contexts,
                                           std::span<const std::string> units, bool keep_actions) {
+  check_batch(contexts.size(), actions, "Divide the table.");
+  std::vector<Decision> decisions(contexts.size());
+  std::vector<Decision*> places(decisions.size());
+  std::iota(places.begin(), places.end(), decisions.data());
+  choose_many(actions, contexts, places, units, keep_actions);
+  return decisions;
+}
+
+void Bandit::choose_many(const Actions& actions, const Table& contexts,
+                         std::span<Decision* const> decisions, std::span<const std::string> units,
+                         bool keep_actions) {
   const std::size_t rows = contexts.size();
-  if (!units.empty() && units.size() != rows) {
-    fail("got ", units.size(), " units for ", rows, " contexts; give one for each.");
-  }
+  const auto check_count = [&](std::size_t count, std::string_view what) {
+    if (count != rows)
+      fail("got ", count, " ", what, " for ", rows, " contexts; give one for each.");
+  };
+  check_count(decisions.size(), "decisions");
+  if (!units.empty()) check_count(units.size(), "units");
   check_batch(rows, actions, "Divide the table.");
-  std::vector<Decision> decisions(rows);
   const auto guard = lock();
   const State& state = *state_;
   const auto control = control_index(state.options, actions);
@@ -209,7 +223,7 @@ std::vector<Decision> Bandit::choose_many(const Actions& actions, const Table& c
     const auto owner = std::make_shared<const std::shared_ptr<const Ids>>(actions.ids());
     const std::shared_ptr<const Ids> ids(owner, owner->get());
     for (std::size_t row = first; row < last; ++row) try {
-        Decision& decision = decisions[row];
+        Decision& decision = *decisions[row];
         decision.time = time;
         decision.ids = ids;
         contexts.read(row, decision.context);
@@ -230,12 +244,12 @@ std::vector<Decision> Bandit::choose_many(const Actions& actions, const Table& c
   const std::size_t parts =
       count_parts((rows - done) * (actions.size() + 16), least_scores_a_thread);
   in_parallel(parts, [&](std::size_t part) {
-    Workspace work;
+    Workspace own;
+    Workspace& work = part == 0 ? state.work : own;
     choose_rows(done + ((rows - done) * part / parts), done + ((rows - done) * (part + 1) / parts),
                 work);
   });
   state_->draws = draws;
-  return decisions;
 }
 
 }  // namespace tailwise

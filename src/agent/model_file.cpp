@@ -1,12 +1,12 @@
-// A model file: "tailwise", the format version (32 bits), the learner's name, its state, and the
-// CRC-32 of all that. The checksum catches every change to a single byte.
+// A model file: "tailwise", the format version (32 bits), the learner's name, its state, and a
+// 64-bit hash of all that. Each step of the hash is one to one, so it catches every change to a
+// single byte.
 #include <cstdint>
-
-#include <boost/crc.hpp>
 
 #include "agent/registry.hpp"
 #include "base/archive.hpp"
 #include "base/file.hpp"
+#include "base/hash.hpp"
 #include "tailwise/learner.hpp"
 
 namespace tailwise {
@@ -14,12 +14,6 @@ namespace {
 
 constexpr std::string_view magic = "tailwise";
 constexpr std::uint32_t format_version = 1;
-
-std::uint32_t checksum(std::string_view bytes) {
-  boost::crc_32_type crc;
-  crc.process_bytes(bytes.data(), bytes.size());
-  return crc.checksum();
-}
 
 }  // namespace
 
@@ -31,7 +25,7 @@ std::string Learner::serialize() const {
     const auto guard = lock();
     write(writer);
   }
-  writer(checksum(writer.bytes()));
+  writer(hash(writer.bytes()));
   return std::move(writer.bytes());
 }
 
@@ -39,7 +33,7 @@ void Learner::save(const std::filesystem::path& path) const { replace_file(path,
 
 std::unique_ptr<Learner> deserialize(std::string_view bytes) {
   std::uint32_t version = 0;
-  std::uint32_t stored_checksum = 0;
+  std::uint64_t stored_checksum = 0;
   if (!bytes.starts_with(magic) ||
       bytes.size() < magic.size() + sizeof version + sizeof stored_checksum) {
     fail("this is not a tailwise model, or its start is damaged. Give a file that save() wrote.");
@@ -53,7 +47,7 @@ std::unique_ptr<Learner> deserialize(std::string_view bytes) {
     fail("the model has format version ", version, ", and this release reads up to ",
          format_version, ". Upgrade tailwise, or if the file is damaged, restore it.");
   }
-  if (stored_checksum != checksum(body)) {
+  if (stored_checksum != hash(body)) {
     fail(
         "the model is damaged or cut short: its checksum does not match. Copy it again, or "
         "restore it from a backup.");

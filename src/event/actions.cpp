@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 #include <utility>
 
 #include <boost/unordered/unordered_flat_set.hpp>
@@ -35,11 +36,15 @@ bool is_plain(std::span<const ActionColumn> columns, std::size_t count) {
   for (const ActionColumn& column : columns) {
     std::size_t longest = 0;
     if (column.numbers != nullptr) {
-      vectorized([&unusual, column, count] {
-        std::size_t infinite = 0;
-        for (std::size_t k = 0; k < count; ++k)
-          infinite += std::isinf(column.numbers[k * column.step]) ? 1 : 0;
-        unusual += infinite;
+      vectorized([&unusual, numbers = column.numbers, step = column.step, count] {
+        const auto count_infinite = [=](auto stride) {
+          std::size_t infinite = 0;
+          for (std::size_t k = 0; k < count; ++k)
+            infinite += std::isinf(numbers[k * stride]) ? 1 : 0;
+          return infinite;
+        };
+        unusual += step == 1 ? count_infinite(std::integral_constant<std::size_t, 1>())
+                             : count_infinite(step);
       });
     } else {
       for (std::size_t k = 0; k < count; ++k) {

@@ -92,22 +92,21 @@ std::pair<double, double> weigh(const Scores& scores, std::size_t open, double c
 // traffic.
 void pay_owed_trials(const Scores& scores, std::size_t open, double rewards,
                      double* probabilities) {
-  if (scores.trials.empty()) return;
-  const auto owed = static_cast<float>((1.5 * std::sqrt(rewards) / static_cast<double>(open)) - 1);
+  if (scores.blocks.empty()) return;
+  const double owed = (1.5 * std::sqrt(rewards) / static_cast<double>(open)) - 1;
   if (owed <= 0) return;
-  const auto is_behind = [=, trials = scores.trials.data(),
-                          merits = scores.merits.data()](std::size_t k) {
-    const float short_of_trials = trials[k] < owed ? 1 : 0;
-    return merits[k] == Scores::closed ? 0 : short_of_trials;
+  const auto is_behind = [&](std::size_t k) {
+    const std::size_t block = scores.blocks[k];
+    return (block == no_block || scores.trials[block] < owed) && scores.merits[k] != Scores::closed;
   };
-  Lanes<float> counts{};
-  for_padded(scores.count, [&](std::size_t k, std::size_t lane) { counts[lane] += is_behind(k); });
-  const double behind = reduce_lanes(counts, std::plus());
+  std::size_t behind = 0;
+  for (std::size_t k = 0; k < scores.count; ++k) behind += is_behind(k) ? 1 : 0;
   if (behind == 0) return;
   constexpr double share = 0.04;
-  for_padded(scores.count, [&, each = share / behind](std::size_t k, std::size_t) {
-    probabilities[k] = ((1 - share) * probabilities[k]) + (each * is_behind(k));
-  });
+  const double each = share / static_cast<double>(behind);
+  for (std::size_t k = 0; k < scores.count; ++k) {
+    probabilities[k] = ((1 - share) * probabilities[k]) + (is_behind(k) ? each : 0);
+  }
 }
 
 }  // namespace
@@ -118,8 +117,9 @@ void explore(const Scores& scores, std::size_t open, const Experience& experienc
              std::vector<double>& probabilities) {
   thread_local Matrix<float> weights;
   weights.reshape(2, scores.count);
-  probabilities.resize(weights.stride());
-  vectorized([&, greedy = weights[0], hopeful = weights[1], shares = probabilities.data()] {
+  thread_local Matrix<double> padded_shares;
+  padded_shares.reshape(1, weights.stride());
+  vectorized([&, greedy = weights[0], hopeful = weights[1], shares = padded_shares[0]] {
     const auto [greedy_sum, hopeful_sum] =
         weigh(scores, open, caution_of(experience), greedy, hopeful);
     const double greedy_scale = (1 - least_share) / 2 / greedy_sum;
@@ -138,7 +138,7 @@ void explore(const Scores& scores, std::size_t open, const Experience& experienc
       shares[k] = ((1 - spread) * shares[k]) + (spread * even * is_open);
     });
   });
-  probabilities.resize(scores.count);
+  probabilities.assign(padded_shares[0], padded_shares[0] + scores.count);
 }
 
 std::size_t pick(std::span<const double> probabilities, double uniform) {

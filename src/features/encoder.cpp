@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "features/values.hpp"
-#include "linalg/kernels.hpp"
+#include "linalg/vectorized.hpp"
 
 namespace tailwise {
 namespace {
@@ -23,19 +23,6 @@ Matrix<double> scalings_of(std::span<const Column> columns) {
     parts[3][j] = columns[j].scaling.high;
   }
   return parts;
-}
-
-bool standardize(const double* numbers, std::size_t count, const Matrix<double>& scalings,
-                 float* output, std::size_t stride) {  // NOLINT(readability-non-const-parameter)
-  return kernels().standardize({.rows = numbers,
-                                .row_count = count,
-                                .features = scalings.columns(),
-                                .centre = scalings[0],
-                                .inverse_scale = scalings[1],
-                                .low = scalings[2],
-                                .high = scalings[3],
-                                .output = output,
-                                .output_stride = stride});
 }
 
 }  // namespace
@@ -68,7 +55,7 @@ bool Encoder::index() {
   marked_.resize(number_count_);
   for (const Derived& indicator : indicators_) marked_[indicator.number] = true;
   linear_ = scalings_of(columns().first(number_count_));
-  logarithmic_ = scalings_of(columns().subspan(number_count_, logarithms_.size()));
+
   return true;
 }
 
@@ -76,46 +63,73 @@ bool Encoder::takes_vectors_of(std::size_t size) const {
   return positional_ && size == number_count_;
 }
 
+// A column at a time, since there are few of them and often many rows.
 void Encoder::encode_logarithms(const double* numbers, Encoded& out) const {
-  Matrix<float>& rows = out.rows;
-  const std::size_t size = logarithms_.size();
-  out.skewed_.resize(rows.rows() * size);
-  out.logs_.resize(out.skewed_.size() + spare);
-  for (std::size_t row = 0; row < rows.rows(); ++row) {
-    for (std::size_t j = 0; j < size; ++j) {
-      out.skewed_[(row * size) + j] = numbers[(row * number_count_) + logarithms_[j].number];
+  const std::size_t count = out.rows.rows();
+  const std::size_t size = count * logarithms_.size();
+  out.logs_.reshape(1, size);
+  float* logs = out.logs_[0];
+  for (const auto [column, number] : logarithms_) {
+    const Scaling scaling = columns_[column - 1].scaling;
+    const double* const from = numbers + number;
+    for (std::size_t row = 0, step = number_count_; row < count; ++row) {
+      *logs++ = static_cast<float>(
+          lesser(greater(scaling.unclipped(from[row * step]), scaling.low), scaling.high));
     }
   }
-  standardize(out.skewed_.data(), rows.rows(), logarithmic_, out.logs_.data(), size);
-  kernels().signed_log(out.logs_.data(), out.skewed_.size());
-  for (std::size_t j = 0; j < size; ++j) {
-    const std::size_t at = logarithms_[j].column;
-    const auto shift = static_cast<float>(columns_[at - 1].shift);
-    const auto stretch = static_cast<float>(columns_[at - 1].stretch);
-    for (std::size_t row = 0; row < rows.rows(); ++row) {
-      const std::size_t cell = (row * size) + j;
-      rows[row][at] = std::isnan(out.skewed_[cell]) ? 0 : (out.logs_[cell] - shift) * stretch;
+  kernels().signed_log(out.logs_[0], size);
+  logs = out.logs_[0];
+  for (const auto [column, number] : logarithms_) {
+    const auto shift = static_cast<float>(columns_[column - 1].shift);
+    const auto stretch = static_cast<float>(columns_[column - 1].stretch);
+    const double* const from = numbers + number;
+    float* const to = out.rows[0] + column;
+    for (std::size_t row = 0, step = number_count_, stride = out.rows.stride(); row < count;
+         ++row, ++logs) {
+      to[row * stride] = std::isnan(from[row * step]) ? 0 : (*logs - shift) * stretch;
     }
   }
 }
 
 bool Encoder::encode_numbers(const double* numbers, Encoded& out) const {
-  Matrix<float>& rows = out.rows;
-  const bool finite = standardize(numbers, rows.rows(), linear_, rows[0] + 1, rows.stride());
-  for (std::size_t row = 0; row < rows.rows(); ++row) rows[row][0] = 1;
+  float* const first = out.rows[0];
+  const std::size_t count = out.rows.rows();
+  const std::size_t stride = out.rows.stride();
+  const bool finite = kernels().standardize({.rows = numbers,
+                                             .row_count = count,
+                                             .features = number_count_,
+                                             .centre = linear_[0],
+                                             .inverse_scale = linear_[1],
+                                             .low = linear_[2],
+                                             .high = linear_[3],
+                                             .output = first + 1,
+                                             .output_stride = stride});
+#pragma GCC unroll 4
+  for (std::size_t row = 0; row < count; ++row) first[row * stride] = 1;
   if (number_count_ == columns_.size()) return finite;
-  for (std::size_t row = 0; row < rows.rows(); ++row) {
-    std::fill(rows[row] + 1 + number_count_, rows[row] + width(), 0.0F);
-    for (const auto [column, number] : indicators_) {
-      const bool missing = std::isnan(numbers[(row * number_count_) + number]);
-      rows[row][column] = missing == (columns_[column - 1].kind == Kind::missing) ? 1 : 0;
+  if (!logarithms_.empty()) encode_logarithms(numbers, out);
+  for (const auto [column, number] : indicators_) {
+    const bool marks_missing = columns_[column - 1].kind == Kind::missing;
+    for (std::size_t row = 0; row < count; ++row) {
+      first[(row * stride) + column] =
+          std::isnan(numbers[(row * number_count_) + number]) == marks_missing ? 1 : 0;
     }
   }
-  if (!logarithms_.empty()) encode_logarithms(numbers, out);
+  const std::size_t first_level = 1 + number_count_ + logarithms_.size() + indicators_.size();
+  for (std::size_t row = 0; row < count && first_level < width(); ++row) {
+    std::fill(out.rows[row] + first_level, out.rows[row] + width(), 0.0F);
+  }
   return finite;
 }
 
 bool Encoder::covers(const Features& features) const {
+  if (features.entries().empty() && takes_vectors_of(features.vector().size())) {
+    for (std::size_t j = 0; j < number_count_; ++j) {
+      const double value = features.vector()[j];
+      if (!(std::isnan(value) ? marked_[j] : columns_[j].scaling.covers(value))) return false;
+    }
+    return true;
+  }
   bool covered = true;
   std::size_t accounted = indicators_.size();
   for_each_value(
@@ -130,12 +144,6 @@ bool Encoder::covers(const Features& features) const {
         covered = covered && level_column_.contains(combine(name.key, level.key));
       });
   return covered && accounted >= number_count_;
-}
-
-void Encoder::begin_cells(std::size_t count, Encoded& out) const {
-  out.rows.reshape(count, width() + spare);
-  out.numbers_.assign(count * number_count_, std::numeric_limits<double>::quiet_NaN());
-  out.ones_.clear();
 }
 
 void Encoder::add_level(std::uint64_t name, std::uint64_t level, std::size_t row,
@@ -165,7 +173,9 @@ void Encoder::encode(std::span<const Features> features, Encoded& out) const {
     encode_numbers(features[0].vector().data(), out);
     return;
   }
-  begin_cells(features.size(), out);
+  out.rows.reshape(features.size(), width() + spare);
+  out.numbers_.assign(features.size() * number_count_, std::numeric_limits<double>::quiet_NaN());
+  out.ones_.clear();
   for (std::size_t row = 0; row < features.size(); ++row) {
     for_each_value(
         features[row], categorical_,
@@ -182,22 +192,30 @@ void Encoder::encode(std::span<const Features> features, Encoded& out) const {
   finish_cells(out);
 }
 
-void Encoder::encode(std::span<const ActionColumn> table, std::size_t first, std::size_t count,
-                     Encoded& out) const {
-  begin_cells(count, out);
+void Encoder::plan(std::span<const ActionColumn> table, Encoded& out) const {
+  static constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+  out.sources_.assign(number_count_, {.first = &missing, .step = 0});
+  out.texts_.clear();
   for (const ActionColumn& column : table) {
     const std::uint64_t key = hash(column.name);
-    const std::size_t step = column.step;
     if (column.numbers == nullptr) {
-      for (std::size_t row = 0; row < count; ++row) {
-        const std::string_view text = column.texts[(first + row) * step];
-        if (!text.empty()) add_level(key, hash(text), row, out);
-      }
+      out.texts_.emplace_back(key, &column);
     } else if (const auto found = number_of_.find(key); found != number_of_.end()) {
-      const double* const from = column.numbers + (first * step);
-      double* const to = out.numbers_.data() + found->second;
-#pragma GCC unroll 4
-      for (std::size_t row = 0; row < count; ++row) to[row * number_count_] = from[row * step];
+      out.sources_[found->second] = {.first = column.numbers,
+                                     .step = static_cast<std::ptrdiff_t>(column.step)};
+    }
+  }
+}
+
+void Encoder::encode_planned(std::size_t first, std::size_t count, Encoded& out) const {
+  out.rows.reshape(count, width() + spare);
+  out.numbers_.resize(count * number_count_);
+  kernels().interleave(out.sources_.data(), number_count_, first, count, out.numbers_.data());
+  out.ones_.clear();
+  for (const auto& [key, column] : out.texts_) {
+    for (std::size_t row = 0; row < count; ++row) {
+      const std::string_view text = column->texts[(first + row) * column->step];
+      if (!text.empty()) add_level(key, hash(text), row, out);
     }
   }
   finish_cells(out);

@@ -77,11 +77,25 @@ class Survey {
     }
   }
 
+  // Rows mostly have the same numbers in the same order, which saves looking them up.
+  NumberTally& number_at(std::size_t position, std::uint64_t key) {
+    if (position < last_row_.size() && last_row_[position].first == key)
+      return *last_row_[position].second;
+    const auto [place, is_new] = numbers_.try_emplace(key);
+    if (is_new) last_row_.clear();  // the tallies may have moved
+    if (position <= last_row_.size()) {
+      last_row_.resize(position);
+      last_row_.emplace_back(key, &place->second);
+    }
+    return place->second;
+  }
+
   void count(const Features& row, std::span<const std::uint64_t> categorical, bool distinct) {
+    std::size_t position = 0;
     for_each_value(
         row, categorical,
         [&](HashedText name, double value) {
-          NumberTally& tally = numbers_[name.key];
+          NumberTally& tally = number_at(position++, name.key);
           if (tally.count++ == 0) tally.name = name.text;
           if (distinct) tally.values.push_back(std::clamp(value, -1e300, 1e300));
         },
@@ -199,6 +213,7 @@ class Survey {
   std::size_t rows_, enough_;
   bool has_history_;
   KeyMap<NumberTally> numbers_;
+  std::vector<std::pair<std::uint64_t, NumberTally*>> last_row_;
   KeyMap<LevelTally> levels_, others_;
   std::vector<Column> columns_;
 };

@@ -34,8 +34,9 @@ class Cholesky {
   /// U. What lies below the diagonal is unspecified.
   [[nodiscard]] const Matrix<double>& upper() const { return upper_; }
   [[nodiscard]] double log_determinant() const;
-  /// Replaces B with inverse(U') B, so that B'B becomes B' inverse(A) B.
-  void whiten(Matrix<double>& right) const { whiten(right, false); }
+  /// Replaces B with inverse(U') B, so that B'B becomes B' inverse(A) B. If B is lower triangular,
+  /// so is the result, and saying so saves two thirds of the work.
+  void whiten(Matrix<double>& right, bool triangular = false) const;
   /// Replaces b with inverse(A) b.
   void solve(std::span<double> vector) const;
   /// The lower triangular R with R'R = scale^2 inverse(A).
@@ -43,7 +44,6 @@ class Cholesky {
 
  private:
   bool factor_in_place();
-  void whiten(Matrix<double>& right, bool triangular) const;
 
   Matrix<double> upper_;
   std::vector<double> inverse_diagonal_;

@@ -47,6 +47,11 @@ struct StandardizeTask {
   std::size_t output_stride;
 };
 
+struct StridedColumn {
+  const double* first;
+  std::ptrdiff_t step;
+};
+
 /// Rows that are padded with zeros.
 struct PaddedRows {
   const double* values;
@@ -89,6 +94,10 @@ struct Kernels {
                           double* squares);
   /// Multiplies each of `count` rows that are not padded by its scale.
   void (*scale_rows)(double* rows, std::size_t count, std::size_t columns, const double* scales);
+  /// Copies `count` rows, from row `first` on, out of `width` columns into rows that are not
+  /// padded.
+  void (*interleave)(const StridedColumn* columns, std::size_t width, std::size_t first,
+                     std::size_t count, double* rows);
   /// Fills two padded arrays with draws that follow from `key` alone: uniform on (0, 1), or
   /// standard normal to about six digits.
   void (*draw)(std::uint64_t key, bool normal, double* first, double* second, std::size_t count);

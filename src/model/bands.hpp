@@ -44,6 +44,7 @@ class Bands {
   void merge(const Bands& other);
   void store(auto& archive) {
     archive(edge_, stretch_, events_, events_at_mark_, sizes_, products_);
+    archive.require(edge_ > 0 && stretch_ > 0);
   }
 
  private:

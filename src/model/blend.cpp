@@ -17,13 +17,11 @@ double usual_variance(const Regression& regression) {
 }  // namespace
 
 void Scores::expected(double sign, std::vector<double>& rewards) const {
-  rewards = values;
+  rewards.assign(values.data(), values.data() + count);
   vectorized([count = count, from = sign * base, step = sign * unit, each = rewards.data()] {
-    for_padded(count, [=](std::size_t k, std::size_t) {
+    for (std::size_t k = 0; k < count; ++k)
       each[k] = lesser(greater(from + (step * each[k]), -1e308), 1e308);
-    });
   });
-  rewards.resize(count);
 }
 
 Blend::Blend(const ChanceModel* chance, const SizeModel& size, double sized_share)
@@ -155,7 +153,7 @@ void Blend::apply(Matrix<float>& lines, bool has_context, Scores& scores) const 
                [=, usual = usual_variance_, variances = lines[variance_line],
                 body = lines[body_line], tail = lines[tail_line]](std::size_t k, std::size_t) {
                  errors[k] = std::sqrt(variances[k]) * (variances[k] / (variances[k] + usual));
-                 merits[k] = body[k] + tail[k];
+                 merits[k] = greater(body[k] + tail[k], Scores::closed / 2);  // also if it is NaN
                });
     apply_size(lines, scores.values.data(), scores.gains.data());
     if (has_atom_) apply_chance(lines, scores.values.data(), scores.gains.data());

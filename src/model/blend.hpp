@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "linalg/kernels.hpp"
@@ -21,7 +22,9 @@ struct Scores {
   std::vector<double> values;
   std::vector<double> gains;  ///< scratch space
   std::vector<float> merits, errors;
-  std::vector<float> trials;  ///< how many rewards each id has had; empty without ids
+  /// Each id's block, empty without ids, and how many rewards each block has had.
+  std::span<const std::size_t> blocks;
+  std::span<const double> trials;
   double stakes = 1;  ///< the size of the best reward in this context, relative to the usual
 
   void close(std::size_t action) {

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "features/offer_rows.hpp"
+
 namespace tailwise {
 
 Estimator::Estimator(std::span<const std::string> categorical, std::optional<double> half_life)
@@ -13,54 +15,39 @@ Estimator::Estimator(std::span<const std::string> categorical, std::optional<dou
       context_encoder_({}, context_schema_.categorical()),
       action_encoder_({}, action_schema_.categorical()) {}
 
-void Estimator::score_features(const Actions& actions, Workspace& work) const {
-  constexpr std::size_t chunk = 32;  // rows that stay in the cache between encoding and scoring
-  const std::size_t width = actions.width();
-  if (width > 0) action_schema_.check_vector_size(width);
-  const bool by_column =
-      !actions.columns().empty() && action_schema_.takes_as_they_are(actions.columns());
-  Schema added;
-  std::vector<Features> copies;
-  for (std::size_t first = 0; first < actions.size(); first += chunk) {
-    const std::size_t rows = std::min(chunk, actions.size() - first);
-    const double* upcoming = nullptr;
-    if (width > 0) {
-      action_encoder_.encode(actions.matrix().subspan(first * width, rows * width), width,
-                             work.actions);
-      if (first + chunk < actions.size()) upcoming = &actions.matrix()[(first + chunk) * width];
-    } else if (by_column) {
-      action_encoder_.encode(actions.columns(), first, rows, work.actions);
-    } else {
-      copies.resize(actions.described().empty() ? rows : 0);
-      for (std::size_t k = 0; k < copies.size(); ++k) copies[k] = actions.features(first + k);
-      const auto described = copies.empty() ? actions.described().subspan(first, rows) : copies;
-      for (const Features& features : described) action_schema_.check(features, added);
-      action_encoder_.encode(described, work.actions);
-    }
-    work.scoring.add_actions(work.actions.rows, first, upcoming);
-  }
-}
-
 void Estimator::score(const Actions& actions, const Features& context, Workspace& work) const {
   if (!context.empty()) {
     Schema added;
     context_schema_.check(context, added);
   }
   context_encoder_.encode({&context, 1}, work.context);
-  work.scoring.begin(scorer_, layout_, work.context.rows[0], actions.size());
-  if (actions.has_features() || action_encoder_.width() > 1) score_features(actions, work);
+  const std::size_t count = actions.size();
+  Scoring& scoring = work.scoring;
+  scoring.begin(scorer_, layout_, work.context.rows[0], count);
+  OfferRows rows(actions, action_schema_, action_encoder_, work.actions);
+  if (actions.has_features() || action_encoder_.width() > 1) {
+    constexpr std::size_t chunk = 32;  // rows that stay in the cache between encoding and scoring
+    for (std::size_t first = 0; first < count; first += chunk) {
+      const bool has_more = first + chunk < count && actions.width() > 0;
+      scoring.add_actions(
+          rows.encode(first, std::min(chunk, count - first)), first,
+          has_more ? &actions.matrix()[(first + chunk) * actions.width()] : nullptr);
+    }
+  }
   const auto blocks =
       actions.ids() ? roster_.blocks_of(actions.ids()) : std::span<const std::size_t>();
-  work.scoring.finish(blocks, work.scores);
-
-  // While all rewards are equal, all actions get the same share anyway.
-  std::vector<float>& trials = work.scores.trials;
-  trials.resize(size_ ? padded<float>(blocks.size()) : 0);
-  if (trials.empty()) return;
-  const std::span<const double> weights = roster_.weights();
-  for (std::size_t k = 0; k < blocks.size(); ++k) {
-    trials[k] = blocks[k] == no_block ? 0 : static_cast<float>(weights[blocks[k]]);
+  scoring.finish(blocks, work.scores);
+  if (const auto shortlist = scoring.shortlist(work.scores); !shortlist.empty()) {
+    work.shortlist.reshape(shortlist.size(), action_encoder_.width());
+    for (std::size_t at = 0; at < shortlist.size(); ++at) {
+      std::copy_n(rows.encode(shortlist[at], 1)[0], action_encoder_.width(), work.shortlist[at]);
+    }
+    scoring.refine(work.shortlist);
+    scoring.finish(blocks, work.scores);
   }
+  // While all rewards are equal, all actions get the same share anyway.
+  work.scores.blocks = blocks.first(size_ ? blocks.size() : 0);
+  work.scores.trials = roster_.weights();
 }
 
 void Estimator::score_encoded(const float* context, const Matrix<float>& actions,
@@ -113,7 +100,9 @@ void Estimator::learn(const Decision& decision, double reward) {
   observation.action = decision.action_features;
   observation.has_id = decision.ids != nullptr;
   observation.id = decision.action();
-  observation.reward = std::clamp(reward, -1e300, 1e300) + 0.0;  // differences stay finite; no -0
+  observation.reward =
+      std::clamp(reward, -Observation::greatest_reward, Observation::greatest_reward) +
+      0.0;  // no -0
   observation.number = ++learned_;
 
   std::size_t block = no_block;
@@ -153,7 +142,7 @@ bool Estimator::opening_was_idle(double reward) {
 bool Estimator::consistent() const {
   return (!chance_ || chance_->regression.fits(layout_, 1, roster_.size())) &&
          (!size_ || size_->fits(layout_, roster_.size())) && scorer_.fits(layout_) &&
-         (size_ || !shard_of_);
+         size_.has_value() != scorer_.knows_nothing() && (size_ || !shard_of_);
 }
 
 }  // namespace tailwise

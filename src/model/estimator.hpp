@@ -27,6 +27,7 @@ struct NewTypes {
 struct Workspace {
   Scores scores;
   Encoded context, actions;
+  Matrix<float> shortlist;
   Scoring scoring;
 };
 
@@ -114,7 +115,7 @@ class Estimator {
   }
   [[nodiscard]] bool is_sized(double reward) const { return !chance_ || reward != chance_->atom; }
   [[nodiscard]] std::uint64_t shard_signature() const;
-  void score_features(const Actions& actions, Workspace& work) const;
+
   /// Writes the observation's row of the layout.
   void encode(const Observation& observation, double* row);
   Batch encode(std::span<const Observation* const> observations, Matrix<double>& rows);

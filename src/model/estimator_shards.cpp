@@ -34,7 +34,8 @@ void Estimator::become_shard() {
 }
 
 void Estimator::merge(const Estimator& shard) {
-  if (shard.shard_of_ != shard_signature()) {
+  const std::uint64_t signature = shard_signature();
+  if (shard.shard_of_ != signature || shard.shard_signature() != signature) {
     fail(
         "only a shard() of this bandit can be merged into it, and only while the bandit itself has "
         "learnt nothing more.");

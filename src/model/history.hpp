@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -18,7 +19,13 @@ struct Observation {
   double reward = 0;
   std::uint64_t number = 0;  ///< among all rewards, from 1
 
-  void store(auto& archive) { archive(context, action, has_id, id, reward, number); }
+  /// Rewards are clipped to this, so that their differences stay finite.
+  static constexpr double greatest_reward = 1e300;
+
+  void store(auto& archive) {
+    archive(context, action, has_id, id, reward, number);
+    archive.require(std::abs(reward) <= greatest_reward);
+  }
 };
 
 /// The latest observations.

@@ -1,6 +1,7 @@
 #include "model/ridge.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "linalg/vector.hpp"
 
@@ -24,6 +25,60 @@ void augment(const Matrix<double>& gram, std::span<const double> moment, Matrix<
   }
 }
 
+// What remains for the shared columns as ids are eliminated: their Gram matrix, with the moment as
+// its last column.
+class Remainder {
+ public:
+  Remainder(const Matrix<double>& gram, std::span<const double> moment) {
+    augment(gram, moment, schur_);
+  }
+
+  /// Returns how much the block's own columns explain.
+  double eliminate(const Matrix<double>& gram, std::span<const double> moment,
+                   const Cholesky& factor) {
+    augment(gram, moment, whitened_);
+    factor.whiten(whitened_);
+    add_upper(schur_,
+              {.left = whitened_, .right = whitened_, .depth = moment.size(), .subtract = true});
+    double explained = 0;
+    for (std::size_t i = 0; i < moment.size(); ++i) explained += square(whitened_[i][last()]);
+    return explained;
+  }
+
+  /// The same at a third of the cost, if the block has all the shared columns. With its ridge D,
+  /// G inverse(G + D) G is G - D + D inverse(G + D) D, whose factors are triangular.
+  double eliminate(const Matrix<double>& gram, std::span<const double> moment,
+                   const Cholesky& factor, std::span<const double> ridge) {
+    solved_.assign(moment.begin(), moment.end());
+    factor.solve(solved_);
+    whitened_.reset(last(), last() + 1);
+    for (std::size_t i = 0; i < last(); ++i) {
+      add_multiple({schur_[i] + i, last() - i}, -1, gram[i] + i);
+      schur_[i][i] += ridge[i];
+      schur_[i][last()] -= moment[i] - (ridge[i] * solved_[i]);
+      whitened_[i][i] = ridge[i];
+    }
+    factor.whiten(whitened_, true);
+    add_upper(schur_, {.left = whitened_,
+                       .right = whitened_,
+                       .depth = last(),
+                       .subtract = true,
+                       .triangular = true});
+    return dot(moment, solved_.data());
+  }
+
+  Matrix<double> take(std::span<double> moment) && {
+    for (std::size_t i = 0; i < last(); ++i) moment[i] = schur_[i][last()];
+    return std::move(schur_);
+  }
+
+ private:
+  [[nodiscard]] std::size_t last() const { return schur_.rows(); }
+
+  Matrix<double> schur_, whitened_;
+  std::vector<double> solved_;
+};
+
 }  // namespace
 
 Ridge::Ridge(const Sums& sums, const PerColumn& ridge, const Response& response)
@@ -33,21 +88,18 @@ Ridge::Ridge(const Sums& sums, const PerColumn& ridge, const Response& response)
   find_moment(sums.shared(), response, remaining);
   Matrix<double> schur;
   if (!parts.empty()) {
-    const std::size_t last = sums.width();
-    augment(sums.shared().gram, remaining, schur);
+    Remainder remainder(sums.shared().gram, remaining);
     std::vector<double> moment(sums.own_width());
-    Matrix<double> whitened;
+    const bool is_square = sums.own_width() == sums.width() && sums.width() > 24;
     for (std::size_t index = 0; index < parts.size(); ++index) {
       if (parts[index].empty()) continue;
-      blocks[index].factor(parts[index].gram, ridge.own);
+      const Matrix<double>& gram = parts[index].gram;
+      blocks[index].factor(gram, ridge.own);
       find_moment(parts[index], response, moment);
-      augment(parts[index].gram, moment, whitened);
-      blocks[index].whiten(whitened);
-      add_upper(schur,
-                {.left = whitened, .right = whitened, .depth = moment.size(), .subtract = true});
-      for (std::size_t i = 0; i < moment.size(); ++i) explained += square(whitened[i][last]);
+      explained += is_square ? remainder.eliminate(gram, moment, blocks[index], ridge.own)
+                             : remainder.eliminate(gram, moment, blocks[index]);
     }
-    for (std::size_t i = 0; i < last; ++i) remaining[i] = schur[i][last];
+    schur = std::move(remainder).take(remaining);
   }
   shared.factor(parts.empty() ? sums.shared().gram : schur, ridge.shared);
   coefficients.shared = remaining;

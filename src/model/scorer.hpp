@@ -32,14 +32,14 @@ class Scorer {
   void set_block(std::size_t block, Models models, const Matrix<double>& of_chance,
                  const Matrix<double>& of_size);
 
+  [[nodiscard]] bool knows_nothing() const { return shared_.rows() == 0; }
   [[nodiscard]] bool fits(const Layout& layout) const;
-  void store(auto& archive) { archive(blend_, shared_, own_, prior_variances_, seed_); }
+  void store(auto& archive) { archive(blend_, shared_, sketch_, own_); }
 
  private:
   friend class Scoring;
 
-  [[nodiscard]] bool knows_nothing() const { return shared_.rows() == 0; }
-  [[nodiscard]] std::size_t own_width() const { return prior_variances_.size(); }
+  [[nodiscard]] std::size_t own_width() const { return own_.columns() - head_count; }
   void write_block(std::size_t block, Models models, const Matrix<double>& of_chance,
                    const Matrix<double>& of_size);
 
@@ -47,8 +47,8 @@ class Scorer {
   // Scoring matrices: of the shared columns; and end to end, of an id with no data and of each
   // block.
   Matrix<float> shared_, own_;
-  std::vector<float> prior_variances_;  // of an id's columns
-  std::uint64_t seed_ = 0;
+  // `shared_` with its factor projected, if the actions have many features and there is no context.
+  Matrix<float> sketch_;
 };
 
 }  // namespace tailwise

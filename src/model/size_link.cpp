@@ -53,7 +53,8 @@ std::vector<SizeLink> candidate_links(const Sample& rewards, std::optional<doubl
     }
   }
   std::erase_if(links, [](const SizeLink& link) { return link.unit == 0; });
-  const SizeLink additive{.origin = median, .unit = spread > 0 ? spread : std::abs(median - *atom)};
+  const SizeLink additive{.origin = median,
+                          .unit = spread > 0 ? spread : std::abs(median - atom.value_or(0))};
   links.push_back(additive);
   return links;
 }

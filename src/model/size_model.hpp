@@ -48,6 +48,7 @@ class SizeModel {
   void store(auto& archive) {
     archive(link_, window_, body_, bands_, tail_, tail_is_stale_, spread_, step_squares_,
             highest_target_);
+    archive.require(spread_ > 0);
   }
 
  private:

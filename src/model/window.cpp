@@ -68,7 +68,7 @@ void Window::track(double residual) {
   const double shortfall = 1 - (seen_inside_ / seen_ / std::min(inside_, 0.98));
   // Gently around the target, and fast when the rewards have moved away altogether.
   const double rate = shortfall > 0.75 ? 1 : 0.1;
-  stretch_ = std::clamp(stretch_ * std::exp(rate * shortfall), least_stretch_, 1e12);
+  stretch_ = std::clamp(stretch_ * std::exp(rate * shortfall), least_stretch_, greatest_stretch);
   seen_ = seen_inside_ = 0;
 }
 

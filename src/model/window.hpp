@@ -28,10 +28,13 @@ class Window {
 
   void store(auto& archive) {
     archive(low_, high_, inside_, least_stretch_, stretch_, seen_, seen_inside_);
-    archive.require(low_ <= high_ && stretch_ > 0);
+    archive.require(low_ <= high_ && stretch_ > 0 && least_stretch_ > 0 &&
+                    least_stretch_ <= greatest_stretch);
   }
 
  private:
+  static constexpr double greatest_stretch = 1e12;
+
   double low_ = -1, high_ = 1;
   double inside_ = 1;
   double least_stretch_ = 1, stretch_ = 1;

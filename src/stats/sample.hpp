@@ -11,7 +11,7 @@ namespace tailwise {
 /// Some numbers in rising order, and what follows from their order. There is at least one.
 class Sample {
  public:
-  /// Keeps at most `limit` of the values, evenly spaced.
+  /// Keeps at most `limit` of the values, evenly spaced. NaN, which has no order, counts as 0.
   explicit Sample(std::span<const double> values,
                   std::size_t limit = std::numeric_limits<std::size_t>::max());
 

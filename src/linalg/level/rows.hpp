@@ -56,6 +56,55 @@ inline void squared_lengths(const double* rows, size_t count, size_t columns, do
   }
 }
 
+// Transposes a square of 2 or 4 rows.
+template <class Part, size_t size>
+void turn(Part (&rows)[size]) {
+  if constexpr (size == 2) {
+    const Part first = __builtin_shufflevector(rows[0], rows[1], 0, 2);
+    rows[1] = __builtin_shufflevector(rows[0], rows[1], 1, 3);
+    rows[0] = first;
+  } else {
+    const Part pairs[] = {__builtin_shufflevector(rows[0], rows[1], 0, 4, 2, 6),
+                          __builtin_shufflevector(rows[0], rows[1], 1, 5, 3, 7),
+                          __builtin_shufflevector(rows[2], rows[3], 0, 4, 2, 6),
+                          __builtin_shufflevector(rows[2], rows[3], 1, 5, 3, 7)};
+    for (size_t i = 0; i < 2; ++i) {
+      rows[i] = __builtin_shufflevector(pairs[i], pairs[i + 2], 0, 1, 4, 5);
+      rows[i + 2] = __builtin_shufflevector(pairs[i], pairs[i + 2], 2, 3, 6, 7);
+    }
+  }
+}
+
+// Columns that lie in one piece are turned in square tiles.
+inline void interleave(const StridedColumn* columns, size_t width, size_t first, size_t count,
+                       double* rows) {
+  constexpr size_t tile = double_lanes < 4 ? 2 : 4;
+  using Part = Vector<double, tile>;
+  for (size_t next = 0; next < width; next += tile) {
+    // The last tile overlaps the one before.
+    const size_t left = width < tile ? 0 : smaller(next, width - tile);
+    const size_t right = smaller(left + tile, width);
+    bool in_one_piece = width >= tile;
+    for (size_t j = left; j < right; ++j) in_one_piece = in_one_piece && columns[j].step == 1;
+    size_t row = 0;
+    for (; in_one_piece && row + tile <= count; row += tile) {
+      Part parts[tile];
+#pragma GCC unroll 4
+      for (size_t j = 0; j < tile; ++j)
+        __builtin_memcpy(parts + j, columns[left + j].first + first + row, sizeof(Part));
+      turn(parts);
+#pragma GCC unroll 4
+      for (size_t i = 0; i < tile; ++i) store(rows + ((row + i) * width) + left, parts[i]);
+    }
+    for (size_t j = left; j < right; ++j) {
+      const StridedColumn column = columns[j];
+      for (size_t i = row; i < count; ++i) {
+        rows[(i * width) + j] = column.first[static_cast<std::ptrdiff_t>(first + i) * column.step];
+      }
+    }
+  }
+}
+
 inline void scale_rows(double* rows, size_t count, size_t columns, const double* scales) {
   for (size_t i = 0; i < count; ++i, rows += columns) {
     const double scale = scales[i];

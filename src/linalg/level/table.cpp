@@ -19,6 +19,7 @@ extern const Kernels table = {
     .dot_rows = dot_rows,
     .squared_lengths = squared_lengths,
     .scale_rows = scale_rows,
+    .interleave = interleave,
     .draw = draw,
     .exp_double = exp_double,
     .standardize = standardize,

@@ -10,8 +10,6 @@
 #include <thread>
 #include <vector>
 
-#include <boost/crc.hpp>
-
 #include "base/random.hpp"
 #include "tailwise/bandit.hpp"
 #include "tailwise/linear.hpp"
@@ -80,14 +78,12 @@ TEST_P(ConformanceTest, AChangedModelWithAValidChecksumIsRefusedOrUsable) {
   const auto learner = make(GetParam());
   play(*learner, 5, 0);
   const std::string original = learner->serialize();
-  const std::size_t body = original.size() - sizeof(std::uint32_t);
+  const std::size_t body = original.size() - sizeof(std::uint64_t);
   std::size_t refused = 0;
   for (std::size_t at = 0; at < body; at += 1 + (body / 1500)) {
     std::string changed = original;
     changed[at] = static_cast<char>(static_cast<unsigned char>(changed[at]) ^ (1U << (at % 8)));
-    boost::crc_32_type crc;
-    crc.process_bytes(changed.data(), body);
-    const std::uint32_t checksum = crc.checksum();
+    const std::uint64_t checksum = hash(std::string_view(changed).substr(0, body));
     std::memcpy(&changed[body], &checksum, sizeof checksum);
     try {
       play(*deserialize(changed), 2, 1);

@@ -179,6 +179,22 @@ TEST_P(KernelsTest, ScalesRowsThatAreNotPadded) {
   }
 }
 
+TEST_P(KernelsTest, InterleavesColumns) {
+  constexpr std::size_t first = 2;
+  constexpr std::size_t count = 11;
+  for (std::size_t width = 1; width < 15; ++width) {
+    const auto source = filled<double>(width, 2 * (first + count));
+    std::vector<StridedColumn> columns(width);
+    for (std::size_t j = 0; j < width; ++j)
+      columns[j] = {.first = source[j], .step = j == 9 ? 2 : 1};
+    std::vector<double> rows(count * width);
+    GetParam()->interleave(columns.data(), width, first, count, rows.data());
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      EXPECT_EQ(rows[at], source[at % width][(first + (at / width)) * columns[at % width].step]);
+    }
+  }
+}
+
 TEST_P(KernelsTest, DrawsUniformAndNormalNumbers) {
   constexpr std::size_t size = 1001;
   constexpr std::uint64_t key = 12345;

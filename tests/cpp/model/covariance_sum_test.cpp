@@ -3,15 +3,17 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <optional>
 #include <vector>
 
+#include "base/random.hpp"
 #include "linalg/vector.hpp"
 
 namespace tailwise {
 namespace {
 
 // x'F F'x over the true variance, for a sum of one dense covariance and one diagonal.
-double variance_ratio(std::size_t size, std::uint64_t seed) {
+double variance_ratio(std::size_t size, std::optional<std::uint64_t> projection) {
   Random random(size);
   Matrix<double> root(size, size);
   std::vector<double> x(size);
@@ -24,11 +26,15 @@ double variance_ratio(std::size_t size, std::uint64_t seed) {
     wanted += (0.3 * square(dot(x, root[i]))) + (2 * variances[i] * square(x[i]));
   }
   CovarianceSum sum;
-  sum.reset(size, seed);
+  sum.reset(size);
   sum.add(0.3, root);
   sum.add_independent(2, variances);
-  Matrix<float> factor(size, CovarianceSum::factor_columns(size));
+  Matrix<float> factor(size, size);
   sum.write_factor(factor[0], factor.stride());
+  if (projection) {
+    factor.reset(size, CovarianceSum::projections);
+    sum.write_projection(*projection, factor[0], factor.stride());
+  }
   double found = 0;
   for (std::size_t c = 0; c < factor.columns(); ++c) {
     double product = 0;
@@ -38,18 +44,18 @@ double variance_ratio(std::size_t size, std::uint64_t seed) {
   return found / wanted;
 }
 
-TEST(CovarianceSumTest, IsExactWhileNarrow) {
-  for (const std::size_t size : {std::size_t{1}, std::size_t{9}, CovarianceSum::most_exact}) {
-    EXPECT_NEAR(variance_ratio(size, 0), 1, 1e-5);
+TEST(CovarianceSumTest, ItsFactorIsExact) {
+  for (const std::size_t size : {1, 9, 50}) {
+    EXPECT_NEAR(variance_ratio(size, std::nullopt), 1, 1e-5);
   }
 }
 
-TEST(CovarianceSumTest, IsRightOnAverageWhenWide) {
+TEST(CovarianceSumTest, ItsProjectionIsRightOnAverage) {
   constexpr int seeds = 400;
   double mean = 0;
   double misses = 0;
   for (int seed = 0; seed < seeds; ++seed) {
-    const double ratio = variance_ratio(CovarianceSum::most_exact + 1, seed);
+    const double ratio = variance_ratio(49, seed);
     mean += ratio / seeds;
     misses += square(std::sqrt(ratio) - 1) / seeds;
   }

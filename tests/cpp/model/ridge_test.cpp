@@ -28,14 +28,15 @@ std::vector<std::string> letters(char first, Eigen::Index count) {
 // With `sparse`, every other row is nearly all zeros.
 struct Problem {
   static constexpr Eigen::Index rows = 200, ids = 4;
-  Eigen::Index own, shared = 4 * own;
-  Layout layout{numbers(letters('a', own - 1)), numbers({"x", "y", "z"})};
+  Eigen::Index own, described, shared = (1 + described) * own;
+  Layout layout{numbers(letters('a', own - 1)), numbers(letters('x', described))};
   Sums sums{layout, 1};
   Eigen::MatrixXd dense = Eigen::MatrixXd::Zero(rows, shared + (ids * own));
   Eigen::VectorXd weights{rows}, targets{rows};
 
-  explicit Problem(Eigen::Index own_width = 3, bool sparse = false, Eigen::Index read_every = rows)
-      : own(own_width) {
+  explicit Problem(Eigen::Index own_width = 3, bool sparse = false, Eigen::Index read_every = rows,
+                   Eigen::Index action_features = 3)
+      : own(own_width), described(action_features) {
     Random random(1);
     const auto draw = [&] { return static_cast<float>(random.uniform() - 0.3); };
     Matrix<double> row(1, layout.width());
@@ -102,6 +103,7 @@ void expect_dense_solution(const Problem& problem) {
 TEST(RidgeTest, EqualsTheDenseSolution) {
   for (const Eigen::Index own : {1, 3, 8, 19}) expect_dense_solution(Problem(own));
   expect_dense_solution(Problem(19, true));
+  expect_dense_solution(Problem(26, false, Problem::rows, 0));
 }
 
 TEST(RidgeTest, ReadingTheSumsChangesNoBitOfThem) {

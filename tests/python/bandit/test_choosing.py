@@ -191,3 +191,21 @@ def test_too_many_probabilities_for_one_call_are_refused():
         tw.Bandit().rank(ids)
     with pytest.raises(tw.InputError, match="Divide the table"):
         tw.Bandit().choose_many(ids, np.zeros((20_000, 1)))
+
+
+def test_a_large_offer_of_wide_actions_is_learnt_and_treated_alike_in_any_order():
+    rng, bandit = np.random.default_rng(0), tw.Bandit(seed=0)
+    truth, regrets = rng.normal(size=50) / 7, []
+    for _ in range(1200):
+        arms = rng.normal(size=(130, 50))
+        decision, means = bandit.choose(arms), arms @ truth
+        bandit.learn(decision, means[decision.index] + rng.normal())
+        regrets.append((means.max() - means[decision.index]) / (means.max() - means.mean()))
+    assert np.mean(regrets[-300:]) < 0.1
+
+    arms[65:] = arms[:65]
+    chances, order = bandit.probabilities(arms), rng.permutation(130)
+    assert np.array_equal(chances[:65], chances[65:])
+    assert bandit.probabilities(arms[order]) == pytest.approx(chances[order], rel=1e-9)
+    # An offer too short to be sketched has exact errors, and the contenders' chances hardly differ.
+    assert 2 * chances[:65] == pytest.approx(bandit.probabilities(arms[:65]), abs=0.002)

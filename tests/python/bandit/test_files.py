@@ -1,6 +1,5 @@
 """Model files keep opening. `models` holds one of each format; never rewrite them."""
 
-import zlib
 from pathlib import Path
 
 import pytest
@@ -23,10 +22,10 @@ def test_format_1_opens_whole_and_goes_on_learning():
 
 
 def test_a_later_format_is_refused_by_its_version():
-    body = bytearray(FORMAT_1.read_bytes()[:-4])
+    body = bytearray(FORMAT_1.read_bytes())
     body[8:12] = (99).to_bytes(4, "little")
     with pytest.raises(tw.InputError, match=r"format version 99.*Upgrade"):
-        tw.from_bytes(bytes(body) + zlib.crc32(body).to_bytes(4, "little"))
+        tw.from_bytes(bytes(body))
 
 
 def test_a_failed_save_leaves_nothing_behind(tmp_path):
