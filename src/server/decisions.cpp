@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/check.hpp"
+#include "server/action_table.hpp"
 #include "server/handlers.hpp"
 
 namespace tailwise::server {
@@ -38,14 +39,22 @@ std::string answer(const Decision& decision, std::string_view echo) {
       .finish();
 }
 
+// What described actions view, and what the chosen one is echoed from.
+struct Sent {
+  explicit Sent(const Request& request) : body(request) {}
+
+  Body body;
+  ActionTable table;
+};
+
 struct Decide {
   Response operator()(const Call& call) const {
     LiveBandit& bandit = call.bandit();
     if (auto first = repeated(answer, bandit, id)) return *std::move(first);
     Decision decision = bandit.choose(offer, id, unit);
     std::string echo;
-    if (body) {
-      const json::value& item = (**body).at("actions").at(decision.index);
+    if (sent) {
+      const json::value& item = (*sent->body).at("actions").at(decision.index);
       echo = ObjectWriter().add("action", Json{json::serialize(item)}).finish();
     }
     bandit.log(offer, decision, echo, false);
@@ -55,7 +64,7 @@ struct Decide {
   Offer offer;
   std::string id;
   std::string unit;
-  std::shared_ptr<const Body> body;  ///< null if every action is bare
+  std::shared_ptr<const Sent> sent;  ///< null if every action is bare
 };
 
 std::string_view status_of(const LiveBandit& bandit, const DecisionRow& row) {
@@ -76,13 +85,14 @@ std::uint64_t count_parameter(const Request& request, std::string_view name, std
 }  // namespace
 
 Task post_decision(const Request& request) {
-  auto body = std::make_shared<const Body>(request);
-  const Fields fields(**body, "the body");
+  const auto sent = std::make_shared<Sent>(request);
+  const Fields fields(*sent->body, "the body");
   fields.allow_only({"actions", "context", "id", "unit"});
   std::string id = read_id(fields, "id");
   std::string unit = fields.text("unit").value_or("");
   const json::value& items = read_action_list(fields);
-  Actions actions = read_actions(items);
+  std::optional<Actions> table = sent->table.read(items.get_array());
+  Actions actions = table ? *std::move(table) : read_actions(items);
   Features context;
   if (const json::value* given = fields.find("context")) read_features(*given, context);
   const bool bare =
@@ -90,8 +100,8 @@ Task post_decision(const Request& request) {
   return {.run = Decide{.offer = {std::move(actions), std::move(context)},
                         .id = std::move(id),
                         .unit = std::move(unit),
-                        .body = bare ? nullptr : body},
-          .bytes = body->memory_bytes()};
+                        .sent = bare ? nullptr : sent},
+          .bytes = sent->body.memory_bytes()};
 }
 
 Response get_decision(const Call& call) {

@@ -75,7 +75,10 @@ Decision LiveBandit::choose(const Offer& offer, std::string_view id, std::string
 void LiveBandit::log(const Offer& offer, const Decision& decision, std::string_view echo,
                      bool deferred) {
   const std::string choice = choice_bytes(decision);
-  tallies_.claims.claim(offer.context, offer.actions.described());
+  // Every row of a table has the same types.
+  const bool is_table = !offer.actions.columns().empty();
+  tallies_.claims.claim(offer.context, is_table ? std::span(&decision.action_features, 1)
+                                                : offer.actions.described());
   const DecisionRow row{.number = decisions_ + 1,
                         .start = *clock_,
                         .record = Record::of(offer, decision, choice),

@@ -77,6 +77,11 @@ class Cursor {
 // that length, 0 means the name that the previous action has at this position.
 constexpr std::uint64_t kinds = 3;
 
+void put_name(std::string& out, std::string_view name, Kind kind, bool repeated) {
+  put_count(out, ((repeated ? 0 : name.size() + 1) * kinds) + static_cast<std::uint64_t>(kind));
+  if (!repeated) out += name;
+}
+
 void put_features(std::string& out, const Features& features, std::span<const Entry> entries,
                   std::span<const Entry> previous = {}) {
   put_count(out, features.vector().size());
@@ -84,14 +89,27 @@ void put_features(std::string& out, const Features& features, std::span<const En
   put_count(out, entries.size());
   for (std::size_t at = 0; at < entries.size(); ++at) {
     const Entry& entry = entries[at];
-    const bool repeated = at < previous.size() && previous[at].key == entry.key;
-    const std::uint64_t name = repeated ? 0 : entry.name_size + 1;
-    put_count(out, (name * kinds) + static_cast<std::uint64_t>(entry.kind));
-    if (!repeated) out += features.name(entry);
+    put_name(out, features.name(entry), entry.kind,
+             at < previous.size() && previous[at].key == entry.key);
     if (entry.kind == Kind::category) {
       put_text(out, features.text(entry));
     } else {
       put_number(out, entry.number);
+    }
+  }
+}
+
+// The same bytes, for one row of a table.
+void put_row(std::string& out, std::span<const ActionColumn> columns, std::size_t row) {
+  put_count(out, 0);
+  put_count(out, columns.size());
+  for (const ActionColumn& column : columns) {
+    const bool is_text = column.numbers == nullptr;
+    put_name(out, column.name, is_text ? Kind::category : Kind::number, row > 0);
+    if (is_text) {
+      put_text(out, column.texts[row * column.step]);
+    } else {
+      put_number(out, column.numbers[row * column.step]);
     }
   }
 }
@@ -169,14 +187,17 @@ Offer::Offer(Actions offered, Features given_context)
   context_bytes.reserve(16 * (1 + context.entries().size() + context.vector().size()));
   put_as_in_log(context_bytes, context);
 
-  action_bytes.reserve(16 * actions.size());
+  action_bytes.reserve((16 + (10 * actions.columns().size())) * actions.size());
   const Ids* ids = actions.ids().get();
   put_count(action_bytes, ids == nullptr ? 0 : ids->size());
   if (ids != nullptr) {
     for (const std::string& name : ids->names()) put_text(action_bytes, name);
     put_count(action_bytes, ids->integers() ? 1 : 0);
   }
-  put_count(action_bytes, actions.described().size());
+  put_count(action_bytes, actions.has_features() ? actions.size() : 0);
+  for (std::size_t row = 0; row < actions.size() && !actions.columns().empty(); ++row) {
+    put_row(action_bytes, actions.columns(), row);
+  }
   std::span<const Entry> previous;
   for (const Features& action : actions.described()) {
     put_features(action_bytes, action, action.entries(), std::exchange(previous, action.entries()));

@@ -11,7 +11,7 @@
 
 namespace tailwise::storage {
 
-/// What a decision is asked for.
+/// What a decision is asked for. The actions are no matrix, and a table of them has no gaps.
 struct Offer {
   Offer(Actions offered, Features given_context);
 

@@ -230,3 +230,32 @@ def test_retention_deletes_only_settled_decisions_and_keeps_what_they_taught(ser
     server.restart()
     assert bandit.get("/model").body == model
     assert bandit.decision(waiting)["sequence"] == 201
+
+
+def test_actions_with_the_same_keys_are_read_like_any_others(server):
+    """A list of like objects takes a faster way than one whose keys differ in order."""
+    alike, mixed = (server.create(name, seed=1, categorical=["zip"]) for name in "ab")
+    for number in range(60):
+        actions = [
+            {"id": k, "price": (k * number) % 7 / 3, "brand": "xy"[k % 2], "size": k}
+            | ({"zip": k} if number % 3 == 0 else {})
+            | ({"since": "2024-05-31"} if number % 5 == 0 else {})
+            for k in range(4)
+        ]
+        others = [dict(reversed(actions[0].items())), *actions[1:]]
+        first, second = alike.decide(actions, id=number), mixed.decide(others, id=number)
+        assert first["probabilities"] == pytest.approx(second["probabilities"], abs=1e-4)
+        assert first["action"] == second["action"]
+        for bandit in (alike, mixed):
+            bandit.reward(str(number), first["action"]["price"])
+            if number % 20 == 19:
+                bandit.settle()
+    assert [row["offered"] for row in alike.log()] == [row["offered"] for row in mixed.log()]
+    alike.decide([{"new": 1}, {"new": 2}])
+    assert "has been a number" in alike.offer([{"new": "a"}, {"new": "b"}]).message
+    assert (
+        "finite"
+        in server.request(
+            "POST", f"{alike.path}/decisions", b'{"actions": [{"new": 1}, {"new": 1e999}]}'
+        ).message
+    )
