@@ -8,7 +8,7 @@ import random
 
 import orjson
 from fastapi import FastAPI, Request, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from vowpalwabbit import Workspace
 
 PATH = "/v1/bandits/{name}/decisions"
@@ -19,7 +19,7 @@ Features = dict[str, float | str]
 
 
 class Offer(BaseModel):
-    actions: list[str] | list[Features]
+    actions: list[str] | list[Features] = Field(union_mode="left_to_right")
     context: Features
 
 
@@ -34,8 +34,6 @@ class Rank(BaseModel):
 
 
 def words(features):
-    if isinstance(features, str):
-        return features
     return " ".join(
         f"{name}={value}" if isinstance(value, str) else f"{name}:{value}"
         for name, value in features.items()
@@ -43,7 +41,8 @@ def words(features):
 
 
 def decide(actions, context):
-    lines = [f"shared |c {words(context)}", *(f"|a {words(action)}" for action in actions)]
+    described = actions if isinstance(actions[0], str) else map(words, actions)
+    lines = [f"shared |c {words(context)}", *(f"|a {action}" for action in described)]
     probabilities = model.predict(lines)
     index = random.choices(range(len(actions)), probabilities)[0]
     return {

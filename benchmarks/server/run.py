@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
 from pathlib import Path
 
 from shapes import OTHERS, USUAL
@@ -107,8 +108,11 @@ def latencies(result):
 
 
 def speed():
+    peers = {}
     with peer("usual") as url:
-        peers = {shape.name: wrk(url, shape) for shape in (USUAL, *OTHERS)}
+        for shape in (USUAL, *OTHERS):
+            peers[shape.name] = wrk(url, shape)
+            urllib.request.urlopen(f"{url}/docs").close()  # waits out the requests that wrk left
 
     def show(name, result):
         ratio = result["rate"] / peers[USUAL.name]["rate"]
