@@ -1,0 +1,3 @@
+#include "driver/log.hpp"
+
+void tailwise::fuzz::run(std::string_view input) { use_log(input, LineFormat::dsjson); }
