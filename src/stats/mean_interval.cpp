@@ -9,6 +9,7 @@
 #include <numbers>
 #include <numeric>
 #include <span>
+#include <utility>
 
 namespace tailwise {
 namespace {
@@ -21,6 +22,20 @@ double spread_point(std::size_t index, int axis) {
   if (axis == 0) return position / points;
   const double along = position * (axis == 1 ? std::numbers::phi : std::numbers::sqrt2);
   return along - std::floor(along);
+}
+
+// Of 1 + slope * value. Multiplying is several times as fast as taking each logarithm.
+double sum_of_logs(std::span<const double> values, double slope) {
+  double sum = 0;
+  double product = 1;
+  for (const double value : values) {
+    const double factor = 1 + (slope * value);
+    if (factor > 1e100 || product > 1e100 || product < 1e-100) {
+      sum += std::log(std::exchange(product, 1));
+    }
+    product *= factor;
+  }
+  return sum + std::log(product);
 }
 
 // Quantiles of the posterior of the excesses' true mean, scale / (1 - shape). The prior is flat in
@@ -43,8 +58,7 @@ std::vector<double> excess_means(std::span<const double> falling, double largest
       const double log_ratio = 0.5 * step / std::sqrt(count);
       const double scale = centre * std::exp(log_ratio);
       if (shape * falling[0] <= -scale) continue;  // the largest excess would be impossible
-      double logs = 0;
-      for (const double excess : falling) logs += std::log1p(shape * excess / scale);
+      const double logs = sum_of_logs(falling, shape / scale);
       const double log_weight =
           std::log(1 - shape) - (count * std::log(scale / median)) - ((1 + 1 / shape) * logs);
       cells.push_back({.mean = scale / (1 - shape), .weight = log_weight});
