@@ -1,5 +1,6 @@
 #include "tailwise/evaluate.hpp"
 
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -152,14 +153,21 @@ nb::dict conclude_parts(nb::handle merged, const Log& any_part, std::size_t skip
   return fields_of(conclude(to_part(merged), facts, to_policy(policy), to_options(given)));
 }
 
+template <class Item>
+nb::object array_of(auto items) {
+  static_assert(sizeof(Item) == sizeof items[0]);
+  return nb::ndarray<nb::numpy, Item>(static_cast<void*>(items.data()), {items.size()})
+      .cast(nb::rv_policy::copy);
+}
+
 void choose_rows(Bandit& bandit, const Actions& actions, nb::handle parts,
                  const std::optional<std::string>& unit, nb::handle visit) {
   const TableParts table = to_parts(parts);
   const nb::gil_scoped_release unlocked;
   choose_table(bandit, actions, table, unit, [&](const Choices& choices) {
     const nb::gil_scoped_acquire locked;
-    visit(choices.index, to_array(choices.probability), to_array(choices.expected),
-          choices.holdout);
+    visit(array_of<std::int32_t>(choices.index), to_array(choices.probability),
+          to_array(choices.expected), array_of<bool>(choices.holdout));
   });
 }
 

@@ -310,7 +310,7 @@ def choose_rows(
     actions: Actions,
     parts: Sequence[Part],
     unit: str | None,
-    visit: Callable[[list[int], _Floats, _Floats, list[bool]], None],
+    visit: Callable[[NDArray[np.int32], _Floats, _Floats, NDArray[np.bool_]], None],
 ) -> None: ...
 def fitted_columns(bandit: Bandit, parts: Sequence[Part], /) -> list[str]: ...
 def log_columns(

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -13,9 +13,9 @@ namespace tailwise {
 
 /// A bandit's decisions for the rows of a table, column by column.
 struct Choices {
-  std::vector<std::size_t> index;
+  std::vector<std::int32_t> index;
   std::vector<double> probability, expected;
-  std::vector<bool> holdout;
+  std::vector<std::uint8_t> holdout;
 };
 
 /// Reads the columns that the bandit was fitted on, and refuses a table that lacks one. `visit`

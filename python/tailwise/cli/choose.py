@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
@@ -17,8 +18,6 @@ from tailwise._file_tables import file_parts
 from tailwise._files import find_files
 from tailwise.cli import _columns, _log_options, _shared
 from tailwise.logs import read_actions
-
-Floats = NDArray[np.float64]
 
 
 def _offer(bandit: _core.Bandit, given: tuple[str, ...]) -> _core.Actions:
@@ -76,18 +75,18 @@ def command(
     offer = _offer(bandit, actions)
     parts = file_parts(find_files(table))
 
-    batches = [(np.empty(0, np.int32), np.empty(0), np.empty(0), np.empty(0, bool))]
+    batches: list[tuple[NDArray[Any], ...]] = []
     with _shared.progress("Choosing") as advance:
 
-        def keep(index: list[int], probability: Floats, expected: Floats, held: list[bool]) -> None:
-            batches.append((np.array(index, np.int32), probability, expected, np.array(held, bool)))
+        def keep(*columns: NDArray[Any]) -> None:
+            batches.append(columns)
             advance(sum(len(batch[0]) for batch in batches))
 
         _core.choose_rows(bandit, offer, parts, unit, keep)
+    if not any(len(batch[0]) for batch in batches):
+        raise _core.InputError(f"{parts[0].name} has a header but no rows.")
     index, probability, expected, holdout = map(np.concatenate, zip(*batches, strict=True))
     batches.clear()
-    if not len(index):
-        raise _core.InputError(f"{parts[0].name} has a header but no rows.")
     added = {"probability": probability, "expected": expected}
     if bandit.holdout:
         added["holdout"] = holdout
