@@ -12,7 +12,7 @@ LINES = ("cb", "cb.gz", "ids.adf", "features.adf", "dsjson", "ours")
 
 
 def uniform(salt: str) -> str:
-    return f"((hash(i::VARCHAR || '{salt}') % 1000000 + 0.5::DOUBLE) / 1000000)"
+    return f"((hash(xor(hash(i), hash('{salt}'))) % 1000000 + 0.5::DOUBLE) / 1000000)"
 
 
 def revenue(salt: str) -> str:
@@ -67,6 +67,7 @@ class Shape:
         words = ", ".join(
             [f"' {x}:', {x}" for x in self.number_names]
             + [f"' {c}=', {c}" for c in self.label_names]
+            or ["''"]
         )
         label = "':', -reward, ':', probability"
         if form.startswith("cb"):

@@ -34,7 +34,8 @@ def job(
         grown = dataclasses.replace(shape, **{field: size})
         grown.write(folder, form)
         if with_model:
-            earlier = dataclasses.replace(grown, rows=max(2000, 5 * grown.actions), seed=1)
+            rows = 5 * grown.actions if grows == "columns" else 10_000
+            earlier = dataclasses.replace(grown, rows=rows, seed=1)
             fit(earlier.write(folder, "parquet", "earlier")).save(folder / "model.tw")
 
     def prepare(_size: int, folder: Path) -> Callable[[], object]:
@@ -106,6 +107,7 @@ WIDE = Shape(2000, numbers=500)
 IDS = Shape(10_000, actions=200)
 LEVELS = Shape(200_000, levels=20_000)
 FLAT = {"time_growth": 1, "memory_growth": 1}
+SQUARE = {"time_growth": 100, "memory_growth": 100}
 STREAMS = {"memory_growth": 1}
 
 JOBS = [
@@ -119,7 +121,7 @@ JOBS = [
         for form in ("ids.adf", "dsjson", "ours")
     ),
     job("evaluate a fixed policy", fixed, "parquet", Shape(1_000_000, numbers=1, labels=0)),
-    job("evaluate a fixed policy", fixed, "parquet", Shape(200_000, 5000), "ids", **FLAT),
+    job("evaluate a fixed policy", fixed, "parquet", Shape(2_000_000, 5000, 0, 0), "ids", **FLAT),
     job("evaluate a fixed policy, ours", fixed, "ours", Shape(30_000)),
     job("evaluate by unit", by_unit, "parquet", Shape(100_000, units=1000)),
     job("evaluate by unit", by_unit, "parquet", Shape(500_000, units=50_000), "units"),
@@ -135,7 +137,8 @@ JOBS = [
     job("backtest", backtest, "parquet", IDS, "ids"),
     job("fit, parquet", fit, "parquet", ROWS),
     job("fit, features.adf", fit, "features.adf", FEW, **STREAMS),
-    job("fit, csv", fit, "csv", WIDE, "columns"),
+    # Up to its limit of columns, the model holds a covariance of them.
+    job("fit, csv", fit, "csv", Shape(5000, numbers=20), "columns", **SQUARE),
     job("fit, parquet", fit, "parquet", IDS, "ids"),
     job("fit, parquet", fit, "parquet", LEVELS, "levels", **FLAT),
     Job("write_log", 30_000, "rows", lambda rows, folder: writing(rows, 10, folder / "log")),
