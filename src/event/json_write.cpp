@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <tuple>
 #include <vector>
 
@@ -20,12 +21,13 @@ void write_list(std::string& out, const auto& items, const auto& write_item) {
   out += ']';
 }
 
-// The values that share one name: numbers as their sum, and several categories as a list.
+// The values that share one name: numbers as their sum, and several categories as a list. A number
+// among categories is a label, and is written as text: in a list it would be named by its position.
 void write_values(std::string& out, const Features& features,
                   std::span<const Features::Entry> entries) {
   const auto write_one = [&](const Features::Entry& entry) {
     if (entry.kind == Features::Kind::number) {
-      write_json(out, entry.number);
+      write_json(out, to_text(entry.number));
     } else if (entry.kind == Features::Kind::time) {
       write_json(out, format_time(entry.number));
     } else {
@@ -35,7 +37,8 @@ void write_values(std::string& out, const Features& features,
   if (std::ranges::all_of(entries, [](auto& e) { return e.kind == Features::Kind::number; })) {
     double sum = 0;
     for (const Features::Entry& entry : entries) sum += entry.number;
-    write_json(out, sum);
+    constexpr double largest = std::numeric_limits<double>::max();
+    write_json(out, std::clamp(sum, -largest, largest));
   } else if (entries.size() == 1) {
     write_one(entries.front());
   } else {

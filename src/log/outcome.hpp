@@ -20,7 +20,12 @@ inline bool settle_reward(const LogOptions& options, double& reward) {
 }
 
 inline void check_probability(double probability) {
-  if (probability > 0 && probability <= 1) return;
+  constexpr double least = 1e-100;  // the square of a row's weight must be finite
+  if (probability >= least && probability <= 1) return;
+  if (probability > 0 && probability < least) {
+    fail("the probability is ", probability,
+         ", too small for an action that was played. Correct it.");
+  }
   fail("the probability is ", std::isnan(probability) ? "empty" : to_text(probability),
        "; it must be above 0 and at most 1.",
        probability > 1 && probability <= 100 ? " Divide percentages by 100." : "");

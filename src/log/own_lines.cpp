@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "event/json.hpp"
 #include "log/line_parser.hpp"
+#include "log/outcome.hpp"
 #include "tailwise/limits.hpp"
 
 namespace tailwise {
@@ -31,6 +32,7 @@ class OwnParser final : public LineParser {
     const ParsedJson parsed(line);
     Decision& decision = row.decision;
     read_decision(*parsed, decision, features, known_ids_);
+    check_probability(decision.probability);
     row.reward = read_reward((*parsed).get_object());
     row.choices = std::max({decision.ids ? decision.ids->size() : 0, decision.probabilities.size(),
                             decision.offered.size()});

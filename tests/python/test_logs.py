@@ -74,6 +74,7 @@ def test_a_first_sale_after_300_000_zeros_is_exact(tmp_path, header, zero, sale)
     ("row", "column", "reason"),
     [
         ("a,1,0", "probability", "above 0"),
+        ("a,1,1e-320", "probability", "too small"),
         ("a,1,50", "probability", "Divide percentages"),
         ("a,1,", "probability", "empty"),
         ("a,ten,0.5", "reward", "'ten' is not a number"),
