@@ -12,13 +12,18 @@
 
 namespace tailwise {
 
+/// Whether to take a member as null, which is faster. The outermost object's have the depth 1.
+using Skips = bool (*)(std::size_t depth, std::string_view key);
+
 /// Reads every number to the nearest double. Bad or too deeply nested text is an InputError.
-boost::json::value parse_json(std::string_view text, boost::json::storage_ptr memory = {});
+boost::json::value parse_json(std::string_view text, boost::json::storage_ptr memory = {},
+                              Skips skips = nullptr);
 
 /// The same in memory of its own, which spares a small document every allocation.
 class ParsedJson {
  public:
-  explicit ParsedJson(std::string_view text) : value_(parse_json(text, &memory_)) {}
+  explicit ParsedJson(std::string_view text, Skips skips = nullptr)
+      : value_(parse_json(text, &memory_, skips)) {}
   const boost::json::value& operator*() const { return value_; }
 
  private:
@@ -38,9 +43,8 @@ struct KnownIds {
   boost::json::value json;
   std::shared_ptr<const Ids> ids;
 };
-/// Replaces `decision`, and reuses its memory. The context is read only `with_context`.
-void read_decision(const boost::json::value& json, Decision& decision, bool with_context,
-                   KnownIds& known);
+/// Replaces `decision`, and reuses its memory.
+void read_decision(const boost::json::value& json, Decision& decision, KnownIds& known);
 
 // These append compact JSON, with numbers in their shortest exact form and NaN as null.
 void write_json(std::string& out, double number);

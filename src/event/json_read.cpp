@@ -126,8 +126,7 @@ Actions read_actions(const json::value& json) {
   return std::move(builder).build(json.get_array().size());
 }
 
-void read_decision(const json::value& json, Decision& decision, bool with_context,
-                   KnownIds& known) {
+void read_decision(const json::value& json, Decision& decision, KnownIds& known) {
   const json::object* object = json.if_object();
   if (object == nullptr || !object->contains("index") || !object->contains("probability")) {
     fail(
@@ -148,7 +147,7 @@ void read_decision(const json::value& json, Decision& decision, bool with_contex
   reuse(&Decision::expected);
   field("id", decision.id.given);
   field("time", decision.time);
-  if (with_context) field("context", decision.context);
+  field("context", decision.context);
   if (field("actions", known)) decision.ids = known.ids;
   field("action_features", decision.action_features);
   field("offered", decision.offered);
@@ -171,7 +170,7 @@ void read_decision(const json::value& json, Decision& decision, bool with_contex
 Decision Decision::from_json(std::string_view json) {
   Decision decision;
   KnownIds known;
-  read_decision(*ParsedJson(json), decision, true, known);
+  read_decision(*ParsedJson(json), decision, known);
   return decision;
 }
 

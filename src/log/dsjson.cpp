@@ -123,13 +123,18 @@ std::size_t played_index(const json::object& event, std::size_t choices) {
   return static_cast<std::size_t>(*index);
 }
 
+// Of the context, and of each action in it.
+bool is_feature(std::size_t depth, std::string_view key) {
+  return (depth == 2 && key != "_multi") || (depth == 3 && key != "_tag");
+}
+
 class DsjsonParser final : public LineParser {
  public:
   explicit DsjsonParser(bool offers) : offers_(offers) {}
 
   Event read(std::string_view line, bool features, LogRow& row) override {
     if (!trim(line).starts_with('{')) return Event::none;  // such as a checkpoint
-    const ParsedJson parsed(line);
+    const ParsedJson parsed(line, features ? nullptr : is_feature);
     const json::object& event = (*parsed).get_object();
     if (event.contains("RewardValue") && !event.contains("a")) return Event::unlabelled;
     const json::object* context = event.contains("c") ? event.at("c").if_object() : nullptr;

@@ -23,15 +23,17 @@ double read_reward(const json::object& record) {
   return reward->to_number<double>();
 }
 
+bool is_context(std::size_t depth, std::string_view key) { return depth == 1 && key == "context"; }
+
 class OwnParser final : public LineParser {
  public:
   explicit OwnParser(bool offers) : offers_(offers) {}
 
   Event read(std::string_view line, bool features, LogRow& row) override {
     if (trim(line).empty()) return Event::none;
-    const ParsedJson parsed(line);
+    const ParsedJson parsed(line, features ? nullptr : is_context);
     Decision& decision = row.decision;
-    read_decision(*parsed, decision, features, known_ids_);
+    read_decision(*parsed, decision, known_ids_);
     check_probability(decision.probability);
     row.reward = read_reward((*parsed).get_object());
     row.choices = std::max({decision.ids ? decision.ids->size() : 0, decision.probabilities.size(),
