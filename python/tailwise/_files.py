@@ -11,6 +11,7 @@ import tempfile
 import weakref
 import zlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -18,6 +19,7 @@ from typing import IO, Any
 from tailwise._core import InputError
 
 LONGEST_LINE = 2**24
+_CHUNK = 2**20
 # Logs shrink 3 to 100 times, and only a run of the same few bytes shrinks more than this.
 _MOST_SHRINKING = 200
 _ANY_SHRINKING_BYTES = 2**28
@@ -82,8 +84,14 @@ class File:
 
     def chunks(self) -> Iterator[bytes]:
         with self.open() as stream:
-            while chunk := stream.read(2**20):
-                yield chunk
+            if not self.gzipped:
+                yield from iter(lambda: stream.read(_CHUNK), b"")
+                return
+            with ThreadPoolExecutor(1) as ahead:  # unpacks the next while this one is used
+                coming = ahead.submit(stream.read, _CHUNK)
+                while chunk := coming.result():
+                    coming = ahead.submit(stream.read, _CHUNK)
+                    yield chunk
 
     def read_through(self) -> None:
         """Refuses a file that is damaged or swells too much, before another reader gets it."""
