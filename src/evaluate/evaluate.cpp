@@ -67,13 +67,13 @@ class Terms {
 
   [[nodiscard]] const ScanOptions& scan_options() const { return scan_; }
 
-  // Each row's term is written to `place()`, and then the row is visited.
-  void for_each(const auto& place, const auto& visit) {
+  // Visits each term with its row.
+  void for_each(const auto& visit) {
     std::size_t number = 0;
     const auto visit_row = [&](LogRow& row, const Forecast& forecast) {
       const std::span<const double> expected = forecast.expected;
       const double predicted = expected.empty() ? 0 : expected[row.decision.index];
-      Term& term = place();
+      Term term;
       term.reward = row.reward;
       term.residual = row.reward - predicted;
       term.weight = row.weight;
@@ -85,7 +85,7 @@ class Terms {
         term.plays[1] = {.direct = predicted};
       }
       ++number;
-      visit(row);
+      visit(term, row);
     };
     if (models_.policies[0] != nullptr || models_.policies[1] != nullptr || folds_[0]) {
       scan_forecasts(*log_, scan_, models_, visit_row, progress_);
@@ -97,20 +97,25 @@ class Terms {
     if (baseline_) baseline_->finish();
   }
 
-  // The same, and faster, for what `is_simple`. It leaves the rest of a new term as it is.
-  void for_each_outcome(const auto& place, const auto& visit) {
+  // For what `is_simple`: it visits the terms in small batches, which is several times as fast.
+  void for_each_batch(const auto& visit) {
+    std::vector<Term> batch(256);
     Term first;
     log_->slice(0, 1).scan(scan_, [&](LogRow& row) {
       policy_.play(row, 0, {}, {}, first.plays[0]);
       if (baseline_) baseline_->play(row, 0, {}, {}, first.plays[1]);
     });
     log_->scan_outcomes([&](std::span<const Outcome> outcomes) {
-      for (const Outcome& outcome : outcomes) {
-        Term& term = place();
-        term.reward = term.residual = outcome.reward;
-        policy_.play_again(outcome.index, outcome.probability, term.plays[0]);
-        if (baseline_) baseline_->play_again(outcome.index, outcome.probability, term.plays[1]);
-        visit();
+      while (!outcomes.empty()) {
+        const auto terms = std::span(batch).first(std::min(batch.size(), outcomes.size()));
+        for (std::size_t i = 0; i < terms.size(); ++i) {
+          const auto [reward, probability, index] = outcomes[i];
+          terms[i].reward = terms[i].residual = reward;
+          policy_.play_again(index, probability, terms[i].plays[0]);
+          if (baseline_) baseline_->play_again(index, probability, terms[i].plays[1]);
+        }
+        visit(terms);
+        outcomes = outcomes.subspan(terms.size());
       }
     });
   }
@@ -168,14 +173,12 @@ Evaluation run(const Log& log, const Policy& policy, const EvaluateOptions& opti
   PartialEvaluation whole;
   std::vector<Totals> totals(segmenter.names().size());
   Spool<KeptTerm, std::size_t{128} << 20U> spool;
-  KeptTerm latest{};
-  const auto keep = [&](const LogRow& row) {
-    latest.segments = segmenter.assign(row.decision.context);
-    whole.totals.add(latest.term);
-    latest.add_to(totals);
-    spool.add(latest);
-  };
-  terms.for_each([&]() -> Term& { return latest.term; }, keep);
+  terms.for_each([&](const Term& term, const LogRow& row) {
+    KeptTerm& kept = spool.add();
+    kept = {.term = term, .segments = segmenter.assign(row.decision.context)};
+    whole.totals.add(term);
+    kept.add_to(totals);
+  });
 
   whole.influences = Influences(whole.totals, options.estimator);
   std::vector<Influences> parts;
@@ -243,25 +246,16 @@ PartialEvaluation evaluate_part(const Log& part, const Policy& policy,
   }
   PartialEvaluation result;
   if (whole != nullptr) result.influences = Influences(*whole, options.estimator);
-  // In small batches: a term that is read just after it was written stalls the processor.
-  std::vector<Term> batch(256);
-  std::size_t count = 0;
-  const auto add_batch = [&] {
-    const auto filled = std::span(batch).first(std::exchange(count, 0));
+  const auto add = [&](std::span<const Term> filled) {
     result.totals.add(filled);
     if (whole != nullptr) result.influences.add(filled);
   };
-  const auto advance = [&](const auto&... /*row*/) {
-    if (++count == batch.size()) add_batch();
-  };
-  const auto place = [&]() -> Term& { return batch[count]; };
   Terms terms(part, policy, options, false);
   if (is_simple(part, policy, options)) {
-    terms.for_each_outcome(place, advance);
+    terms.for_each_batch(add);
   } else {
-    terms.for_each(place, advance);
+    terms.for_each([&](const Term& term, const LogRow&) { add({&term, 1}); });
   }
-  add_batch();
   result.influences.close_units();
   return result;
 }

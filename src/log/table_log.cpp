@@ -1,7 +1,6 @@
 #include "log/table_log.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -9,10 +8,10 @@
 
 #include "base/check.hpp"
 #include "base/pipeline.hpp"
-#include "base/spool.hpp"
 #include "event/row_marks.hpp"
 #include "log/id_index.hpp"
 #include "log/outcome.hpp"
+#include "log/outcome_store.hpp"
 #include "table/batch_table.hpp"
 
 namespace tailwise {
@@ -49,15 +48,17 @@ class TableLog final : public LogSource {
     };
     read_table(parts_, roles_.requests(), read_batch);
     if (facts.rows == 0) fail(facts.name, " has no rows with a reward.");
+    std::vector<std::uint32_t> ranks;
     if (actions_) {
-      ranks_.resize(actions_->size());
-      std::iota(ranks_.begin(), ranks_.end(), 0);
+      ranks.resize(actions_->size());
+      std::iota(ranks.begin(), ranks.end(), 0);
     } else {
       if (!parts_[0]->separator.empty()) ids.check_spelling(facts.name);
-      actions_ = std::make_shared<const Actions>(ids.sorted(ranks_, may_be_integers));
+      actions_ = std::make_shared<const Actions>(ids.sorted(ranks, may_be_integers));
     }
+    outcomes_.settle(std::move(ranks));
     facts.ids = actions_->ids();
-    even_chance_ = 1 / static_cast<double>(actions_->size());
+    if (!roles_.probability) outcomes_.set_probability(1 / static_cast<double>(actions_->size()));
   }
 
   void scan(const ScanOptions& options, std::size_t first, std::size_t last,
@@ -68,21 +69,17 @@ class TableLog final : public LogSource {
       return;
     }
     LogRow row = blank_row();
-    outcomes_.for_each(first, last, [&](const Outcome& outcome) {
-      fill(outcome, options.features, row);
-      visit(row);
+    outcomes_.scan(first, last, [&](std::span<const Outcome> few) {
+      for (const Outcome& outcome : few) {
+        fill(outcome, options.features, row);
+        visit(row);
+      }
     });
   }
 
   void scan_outcomes(std::size_t first, std::size_t last,
                      const VisitOutcomes& visit) const override {
-    std::array<Outcome, 256> few{};
-    for (; first < last; first += few.size()) {
-      std::size_t count = 0;
-      outcomes_.for_each(first, std::min(first + few.size(), last),
-                         [&](const Outcome& kept) { few[count++] = settled(kept); });
-      visit({few.data(), count});
-    }
+    outcomes_.scan(first, last, visit);
   }
 
  private:
@@ -103,15 +100,7 @@ class TableLog final : public LogSource {
     return row;
   }
 
-  // The actions were not all known when it was kept.
-  [[nodiscard]] Outcome settled(const Outcome& kept) const {
-    return {.reward = kept.reward,
-            .probability = roles_.probability ? kept.probability : even_chance_,
-            .index = ranks_[kept.index]};
-  }
-
-  void fill(const Outcome& kept, bool features, LogRow& row) const {
-    const Outcome outcome = settled(kept);
+  void fill(const Outcome& outcome, bool features, LogRow& row) const {
     row.decision.index = outcome.index;
     row.decision.probability = outcome.probability;
     row.reward = outcome.reward;
@@ -124,11 +113,14 @@ class TableLog final : public LogSource {
     const std::size_t count = chunk.positions.size();
     if (chunk.rows.size() < count) chunk.rows.resize(count, blank_row());
     std::size_t i = 0;
-    outcomes_.for_each(chunk.first, chunk.first + count, [&](const Outcome& outcome) {
-      const std::size_t position = chunk.positions[i];
-      LogRow& row = chunk.rows[i++];
-      fill(outcome, features, row);
-      chunk.batch->at(position, [&] { read_rest(*chunk.batch, position, outcome, row.decision); });
+    outcomes_.scan(chunk.first, chunk.first + count, [&](std::span<const Outcome> few) {
+      for (const Outcome& outcome : few) {
+        const std::size_t position = chunk.positions[i];
+        LogRow& row = chunk.rows[i++];
+        fill(outcome, features, row);
+        chunk.batch->at(position,
+                        [&] { read_rest(*chunk.batch, position, outcome, row.decision); });
+      }
     });
   }
 
@@ -196,8 +188,8 @@ class TableLog final : public LogSource {
           column = &rows.columns[2];
           check_probability(probabilities[i]);
         }
-        outcomes_.add() = {
-            .reward = rewards[i], .probability = probabilities[i], .index = action.number};
+        outcomes_.add(
+            {.reward = rewards[i], .probability = probabilities[i], .index = action.number});
         facts.fingerprint = extend_mark(facts.fingerprint, outcome_mark(action.key, rewards[i]));
         ++facts.rows;
       }
@@ -231,9 +223,7 @@ class TableLog final : public LogSource {
   LogOptions options_;
   LogColumns roles_;
   std::shared_ptr<const Actions> actions_;
-  std::vector<std::uint32_t> ranks_;
-  double even_chance_ = 0;
-  Spool<Outcome> outcomes_;
+  OutcomeStore outcomes_;
 };
 
 }  // namespace

@@ -42,6 +42,17 @@ def test_any_part_of_several_files_equals_that_of_a_table(tmp_path, end):
         assert expected(part(lines)) == expected(part(table))
 
 
+@pytest.mark.parametrize("steady", [1, 17_000, ROWS])
+def test_probabilities_may_begin_to_vary_at_any_row(steady):
+    by_offer = FRAME.offer.map(dict(zip(OFFERS, [0.2, 0.3, 0.5], strict=True)))
+    frame = FRAME.assign(p=by_offer.where(FRAME.index < steady, 0.3 + FRAME.index / 1e6))
+    log = tw.read_log(frame, **COLUMNS)
+    assert log.probabilities.tolist() == frame.p.tolist()
+    later = frame[ROWS // 2 :].query("offer == 'coupon'")
+    value = np.average(later.spend, weights=1 / later.p)
+    assert tw.evaluate(log.split(0.5)[1], tw.always("coupon")).value == pytest.approx(value)
+
+
 def test_lines_that_were_appended_later_are_left_out(tmp_path):
     (tmp_path / "1").write_bytes(adf_text(FRAME[:9000]))
     (tmp_path / "2").write_bytes(adf_text(FRAME[9000:9100]))
