@@ -38,7 +38,10 @@ class MatrixTable final : public Table {
   }
   void read(std::size_t index, Features& row) const override {
     const auto values = numbers_.values().subspan(index * numbers_.width(), numbers_.width());
-    if (names_.empty()) return row.assign(values);
+    if (names_.empty()) {
+      row.assign(values);
+      return;
+    }
     row.clear();
     row.reserve(names_.size());
     for (std::size_t j = 0; j < names_.size(); ++j) row.add(names_[j], values[j]);

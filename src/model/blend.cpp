@@ -161,8 +161,8 @@ void Blend::apply(Matrix<float>& lines, bool has_context, Scores& scores) const 
 
     const std::size_t last = lines.stride() - lane_count;
     for_padded(lane_count,
-               [=, used = static_cast<std::int32_t>(count - last)](std::size_t, std::size_t lane) {
-                 const bool is_used = static_cast<std::int32_t>(lane) < used;
+               [=, used = static_cast<std::uint32_t>(count - last)](std::size_t, std::size_t lane) {
+                 const bool is_used = static_cast<std::uint32_t>(lane) < used;
                  const float merit = merits[last + lane];
                  const float error = errors[last + lane];
                  merits[last + lane] = is_used ? merit : Scores::closed;

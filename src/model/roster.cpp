@@ -25,8 +25,7 @@ std::size_t Roster::enrol(std::string_view id) {
   weights_.push_back(0);
   if (offered_) {
     const auto keys = offered_->keys();
-    const auto position =
-        static_cast<std::size_t>(std::find(keys.begin(), keys.end(), key) - keys.begin());
+    const auto position = static_cast<std::size_t>(std::ranges::find(keys, key) - keys.begin());
     if (position < keys.size()) {
       offered_blocks_[position] = place->second;
     } else {

@@ -70,8 +70,11 @@ void Scorer::write_block(std::size_t block, Models models, const Matrix<double>&
   thread_local CovarianceSum covariance;
   covariance.reset(own_width());
   const auto add = [&](double weight, const Matrix<double>& root, const Regression& regression) {
-    if (root.rows() > 0) return covariance.add(weight, root);
-    covariance.add_independent(weight, regression.prior.variances().own);
+    if (root.rows() > 0) {
+      covariance.add(weight, root);
+    } else {
+      covariance.add_independent(weight, regression.prior.variances().own);
+    }
   };
   const Regression& body = models.size->body();
   const Tail& tail = models.size->tail();

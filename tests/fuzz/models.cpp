@@ -108,18 +108,23 @@ void change(std::string& bytes, std::string_view how) {
   };
   switch (byte(0) % 7) {
     case 0:
-      return write(how[4]);
+      write(how[4]);
+      break;
     case 1:
-      return write(static_cast<char>(bytes[place] + (byte(4) % 5) - 2));
+      write(static_cast<char>(bytes[place] + (byte(4) % 5) - 2));
+      break;
     case 2:
-      return write(numbers[byte(4) % numbers.size()]);
+      write(numbers[byte(4) % numbers.size()]);
+      break;
     case 3:
-      return write(std::uint64_t{byte(4)} - 2);
+      write(std::uint64_t{byte(4)} - 2);
+      break;
     case 4:
-      return write((std::uint64_t{1} << (byte(4) % 64)) - (byte(4) / 128));
+      write((std::uint64_t{1} << (byte(4) % 64)) - (byte(4) / 128));
+      break;
     case 5:
       bytes.insert(place, bytes.substr(place, byte(4)));
-      return;
+      break;
     default:
       bytes.erase(place + 1, byte(4));
   }

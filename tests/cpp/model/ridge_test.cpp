@@ -20,8 +20,8 @@ Encoder numbers(const std::vector<std::string>& names) {
 }
 
 std::vector<std::string> letters(char first, Eigen::Index count) {
-  std::vector<std::string> names;
-  for (Eigen::Index j = 0; j < count; ++j) names.emplace_back(1, static_cast<char>(first + j));
+  std::vector<std::string> names(count);
+  for (std::string& name : names) name = first++;
   return names;
 }
 
