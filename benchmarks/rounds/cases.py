@@ -66,11 +66,13 @@ GROUPS = {
         Case(2),
         Case(3, context=3),
         Case(101, context=7),
+        Case(100, context=32),
         Case(7, context=151),
         Case(1000, context=11),
         Case(10_000),
         Case(30, 5, context=7),
         Case(50, 17, context=23),
+        Case(100, 32, context=32),
     ],
     "forms": [
         Case(5, context=3, levels=(3, 12), form="dicts"),

@@ -21,7 +21,7 @@ inline constexpr std::ptrdiff_t product_rows = ProductTask::most_rows;
 
 // The product's `width` registers of columns from `first` on.
 template <std::ptrdiff_t width, bool subtract>
-void add_product_panel(const ProductTask& task, std::ptrdiff_t first) {
+void add_product_panel(const ProductTask& __restrict task, std::ptrdiff_t first) {
   using Index = std::ptrdiff_t;
   constexpr Index step = double_lanes;
   const auto rows = static_cast<Index>(task.rows);
@@ -72,8 +72,7 @@ void add_signed_product(const ProductTask& task) {
   for (; j < columns; j += step) add_product_panel<1, subtract>(task, j);
 }
 
-inline void add_product(const ProductTask& given) {
-  const ProductTask task = given;  // a copy, which no store can alias
+inline void add_product(const ProductTask& __restrict task) {
   task.subtract ? add_signed_product<true>(task) : add_signed_product<false>(task);
 }
 

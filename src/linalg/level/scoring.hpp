@@ -110,8 +110,7 @@ template <size_t block, class T>
 }
 
 template <class T>
-void score(const ScoreTask<T>& given) {
-  const ScoreTask<T> task = given;  // a copy, which no store can alias
+void score(const ScoreTask<T>& __restrict task) {
   size_t row = 0;
   for (; row + 4 < task.row_count; row += 8) score_rows<8>(task, row);
   if (row < task.row_count) score_rows<4>(task, row);
@@ -138,19 +137,17 @@ template <size_t block>
   });
 }
 
-inline void score_each(const ScoreTask<float>& given, const MatrixChoice& chosen) {
-  const ScoreTask<float> task = given;
-  const MatrixChoice choice = chosen;
+inline void score_each(const ScoreTask<float>& __restrict task,
+                       const MatrixChoice& __restrict choice) {
   size_t row = 0;
   for (; row + 4 < task.row_count; row += 8) score_matrices<8>(task, choice, row);
   if (row < task.row_count) score_matrices<4>(task, choice, row);
 }
 
-inline bool standardize(const StandardizeTask& given) {
+inline bool standardize(const StandardizeTask& __restrict task) {
   using Doubles = Vector<double>;
   constexpr size_t width = double_lanes;
   constexpr size_t block = 4;  // rows that share the loading of a panel's scalings
-  const StandardizeTask task = given;
   if (task.features == 0) return true;
   Doubles unusual[block] = {};  // 0 times anything but a finite number is NaN
   const auto map = [&](size_t first, size_t count, size_t j, auto value_of) {
