@@ -42,6 +42,8 @@ def write_table(
     ours = {"action", *added}
     is_parquet = path.suffix.lower() == ".parquet"
     database = connect()
+    # Its search for them takes time in the square of the number of columns.
+    database.execute("SET disabled_optimizers = 'common_subexpressions'")
     database.register("decisions", {"index": index, **added})
     rows = database.sql(" UNION ALL BY NAME ".join(f"({part.select_all()})" for part in parts))
     rows.create_view("rows")
