@@ -98,6 +98,8 @@ class Bandit final : public Learner {
   /// How many rewards have been learnt.
   [[nodiscard]] std::uint64_t learned() const;
   [[nodiscard]] Summary summary() const;
+  /// The ids that it has learnt, or nothing if it has learnt from its actions' features.
+  [[nodiscard]] std::optional<std::vector<std::string>> bare_ids() const;
   /// The context that it has learnt from, for reading a table in the same way.
   [[nodiscard]] ScanOptions scan_options() const;
   /// Which rows it has learnt. For evaluation.

@@ -180,6 +180,7 @@ void bind_evaluate(nb::module_& module) {
   module.def("conclude", conclude_parts);
   module.def("choose_rows", choose_rows, "bandit"_a, "actions"_a, "parts"_a, "unit"_a.none(),
              "visit"_a);
+  module.def("bare_ids", &Bandit::bare_ids);
   module.def("fitted_columns", [](const Bandit& bandit, nb::handle parts) {
     return fitted_columns(bandit, *to_parts(parts).at(0));
   });

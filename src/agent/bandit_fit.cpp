@@ -28,6 +28,16 @@ Provenance Bandit::provenance() const {
   return state_->provenance;
 }
 
+std::optional<std::vector<std::string>> Bandit::bare_ids() const {
+  const auto guard = lock();
+  const Estimator& estimator = state_->estimator;
+  if (!estimator.action_encoder().columns().empty()) return std::nullopt;
+  std::vector<std::string> ids;
+  ids.reserve(estimator.roster().size());
+  for (const Roster::Member& member : estimator.roster().members()) ids.push_back(member.id);
+  return ids;
+}
+
 ScanOptions Bandit::scan_options() const {
   const auto guard = lock();
   ScanOptions options{.known = {}, .categorical = state_->options.categorical};

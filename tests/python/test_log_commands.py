@@ -130,3 +130,12 @@ def test_the_report_in_a_browser(cli, folder):
         assert page.locator("#tail rect").count() == 100
         page.set_viewport_size({"width": 400, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") == 400
+
+
+def test_choose_offers_every_id_that_the_model_knows(cli, tmp_path):
+    ids = 1050  # more than a summary lists
+    log, model = tmp_path / "log.csv", tmp_path / "model.tw"
+    log.write_text("action,reward\n" + "".join(f"a{k},{k % 3}\n" for k in range(ids)))
+    assert cli("train", log, "--output", model).exit_code == 0
+    result = cli("choose", model, log, "--output", tmp_path / "chosen.csv", "--json")
+    assert len(json.loads(result.stdout)["chosen"]) == ids

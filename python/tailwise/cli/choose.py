@@ -23,12 +23,11 @@ from tailwise.logs import read_actions
 def _offer(bandit: _core.Bandit, given: tuple[str, ...]) -> _core.Actions:
     if len(given) == 1 and Path(given[0]).exists():
         return read_actions(given[0])
-    summary = bandit.summary()
-    if any(feature.of_action for feature in summary.features):
+    if (known := _core.bare_ids(bandit)) is None:
         raise _core.InputError(
             "the model learnt from its actions' features. Give a table of them as --actions."
         )
-    ids = _columns.split(given) or sorted(action.id for action in summary.actions)
+    ids = _columns.split(given) or sorted(known)
     if not ids:
         raise _core.InputError("the model knows no action ids. Give them as --actions.")
     return read_actions(ids)
