@@ -72,6 +72,10 @@ def keeping(ids: int, folder: Path) -> Callable[[], object]:
     return work
 
 
+def summarising(context: int, _folder: Path) -> Callable[[], object]:
+    return Shape(rounds=60, context=context).play().summary
+
+
 FLAT = {"time_growth": 1, "memory_growth": 1}
 JOBS = [
     playing("rounds", Shape(rounds=300_000), "rounds", memory_growth=1),
@@ -90,4 +94,5 @@ JOBS = [
     Job("choose_many, learn_many", 100_000, "rows", batch),
     Job("rank", 1000, "actions", ranking),
     Job("save, load, summary", 5000, "ids", keeping),
+    Job("summary", 100, "context", summarising, time_growth=100, memory_growth=100),
 ]

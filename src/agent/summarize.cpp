@@ -71,6 +71,7 @@ class Probe {
   [[nodiscard]] std::vector<Scores> scores() const {
     std::vector<Scores> all(contexts_.rows());
     Workspace work;
+    work.scoring = Scoring::without_errors();
     for (std::size_t i = 0; i < all.size(); ++i) {
       estimator_->score_encoded(contexts_[i], actions_, blocks_, work);
       all[i] = work.scores;
@@ -172,8 +173,12 @@ std::vector<FeatureSummary> summarize_features(const Estimator& estimator, const
     actions.push_back(row->action);
     blocks.push_back(row->has_id ? estimator.roster().find(key) : no_block);
   }
-  const Probe probe(estimator, evenly_spaced(rows, has_context ? probe_contexts : 1), actions,
-                    blocks);
+  // Each column is switched off in turn, so the work grows as the square of their number.
+  const std::size_t width =
+      estimator.context_encoder().width() + estimator.action_encoder().width();
+  const std::size_t contexts =
+      std::clamp<std::size_t>(8'000'000 / (width * width), 8, probe_contexts);
+  const Probe probe(estimator, evenly_spaced(rows, has_context ? contexts : 1), actions, blocks);
   const std::vector<Scores> with = probe.scores();
 
   std::vector<FeatureSummary> features;

@@ -18,12 +18,12 @@ constexpr std::size_t least_sketched_actions = 3 * shortlist_size;
 // The context is the same for every action, so it is multiplied into the matrix once.
 void Scoring::fold(const Layout& layout) {
   const Matrix<float>& shared = scorer_->shared_;
-  folded_.reset(layout.action_width(), shared.columns());
+  folded_.reset(layout.action_width(), with_errors_ ? shared.columns() : head_count);
   vectorized([&] {
     for (std::size_t j = 0; j < layout.action_width(); ++j) {
       for (const std::uint32_t i : std::span(used_).first(used_count_)) {
         const std::size_t column = layout.column(i, j);
-        for_padded(head_count + column + 1,
+        for_padded(std::min(head_count + column + 1, folded_.columns()),
                    [sums = folded_[j], weight = context_[i], row = shared[column]](
                        std::size_t k, std::size_t) { sums[k] += weight * row[k]; });
       }
@@ -65,7 +65,7 @@ void Scoring::score_rows(const Matrix<float>& encoded,
                          .features = matrix.rows(),
                          .matrix = matrix[0],
                          .matrix_stride = matrix.stride(),
-                         .factor_columns = matrix.columns() - head_count,
+                         .factor_columns = with_errors_ ? matrix.columns() - head_count : 0,
                          .triangular = for_actions_ == &scorer_->shared_,
                          .scores = lines,
                          .score_stride = stride,
@@ -130,7 +130,7 @@ void Scoring::add_blocks(std::span<const std::size_t> blocks) {
                         .features = used_count_,
                         .matrix = own[0],
                         .matrix_stride = own.stride(),
-                        .factor_columns = own.columns() - head_count,
+                        .factor_columns = with_errors_ ? width : 0,
                         .triangular = true,
                         .scores = lines[0],
                         .score_stride = lines.stride()},

@@ -15,6 +15,13 @@ namespace tailwise {
 /// therefore come from a sketch at first, and only the contenders then get exact ones.
 class Scoring {
  public:
+  /// One that gives only the values, in time that is linear in the columns.
+  static Scoring without_errors() {
+    Scoring scoring;
+    scoring.with_errors_ = false;
+    return scoring;
+  }
+
   /// `scorer` and `context` must last until `finish`.
   void begin(const Scorer& scorer, const Layout& layout, const float* context, std::size_t count);
   /// `upcoming` is the input of the next call, if it is one block of doubles.
@@ -34,6 +41,7 @@ class Scoring {
   void fold(const Layout& layout);
   void add_blocks(std::span<const std::size_t> blocks);
 
+  bool with_errors_ = true;
   const Scorer* scorer_ = nullptr;
   const float* context_ = nullptr;
   const Matrix<float>* for_actions_ = nullptr;  // null if no action feature has a column
