@@ -72,7 +72,8 @@ bool Ledger::transact(double elapsed_seconds, std::size_t requests,
       recover();
     }
     store_.begin();
-    if (failure_.empty()) keep_up(seconds, 64 + (2 * requests));
+    // While nobody waits, a backlog is worked off in larger steps, since each costs a sync.
+    if (failure_.empty()) keep_up(seconds, requests == 0 ? 1024 : 64 + (2 * requests));
     work();
     store_.commit();
     return true;
