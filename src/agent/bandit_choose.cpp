@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "agent/bandit_state.hpp"
+#include "agent/batch_limit.hpp"
 #include "base/check.hpp"
 #include "base/parallel.hpp"
 #include "event/time.hpp"
 #include "explore/policy.hpp"
 #include "tailwise/bandit.hpp"
-#include "tailwise/limits.hpp"
 
 namespace tailwise {
 namespace {
@@ -65,12 +65,6 @@ double draw(Decision& decision, const Actions& actions, std::optional<std::size_
   decision.probability = decision.probabilities[decision.index];
   if (actions.has_features()) decision.action_features = actions.features(decision.index);
   return holdout_chance == 0 ? 0 : std::min(1.0, holdout_chance / decision.probability);
-}
-
-void check_batch(std::size_t decisions, const Actions& actions, std::string_view remedy) {
-  if (decisions <= limits::probabilities / actions.size()) return;
-  fail(decisions, " decisions among ", actions.size(), " actions pass the limit of ",
-       limits::probabilities, " probabilities in one call. ", remedy);
 }
 
 }  // namespace
@@ -193,7 +187,7 @@ std::vector<Decision> Bandit::rank(const Actions& actions, const Features& conte
 
 std::vector<Decision> Bandit::choose_many(const Actions& actions, const Table& contexts,
                                           std::span<const std::string> units, bool keep_actions) {
-  check_batch(contexts.size(), actions, "Divide the table.");
+  check_batch(contexts.size(), actions);
   std::vector<Decision> decisions(contexts.size());
   std::vector<Decision*> places(decisions.size());
   std::iota(places.begin(), places.end(), decisions.data());
@@ -211,7 +205,7 @@ void Bandit::choose_many(const Actions& actions, const Table& contexts,
   };
   check_count(decisions.size(), "decisions");
   if (!units.empty()) check_count(units.size(), "units");
-  check_batch(rows, actions, "Divide the table.");
+  check_batch(rows, actions);
   const auto guard = lock();
   const State& state = *state_;
   const auto control = control_index(state.options, actions);
@@ -222,7 +216,8 @@ void Bandit::choose_many(const Actions& actions, const Table& contexts,
     // Its own count of owners, for which threads would otherwise fight in every row.
     const auto owner = std::make_shared<const std::shared_ptr<const Ids>>(actions.ids());
     const std::shared_ptr<const Ids> ids(owner, owner->get());
-    for (std::size_t row = first; row < last; ++row) try {
+    for (std::size_t row = first; row < last; ++row) {
+      try {
         Decision& decision = *decisions[row];
         decision.time = time;
         decision.ids = ids;
@@ -237,6 +232,7 @@ void Bandit::choose_many(const Actions& actions, const Table& contexts,
       } catch (const InputError& error) {
         fail("row ", row, ": ", error.what());
       }
+    }
   };
   // After one row the estimator knows these ids, and scoring changes nothing in it.
   const std::size_t done = std::min<std::size_t>(rows, 1);
