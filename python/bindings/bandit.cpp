@@ -8,7 +8,7 @@
 
 #include <utility>
 
-#include "agent/batch_limit.hpp"
+#include "agent/prepare_batch.hpp"
 #include "base/check.hpp"
 #include "decision.hpp"
 #include "module.hpp"
@@ -101,7 +101,7 @@ nb::list choose_many(Bandit& bandit, nb::handle actions, nb::handle contexts, nb
   const Offer offer(actions);
   const std::unique_ptr<Table> table = to_table(contexts);
   const std::vector<std::string> unit_texts = to_ids("a unit", units);
-  check_batch(table->size(), offer.actions());
+  prepare_batch(table->size(), offer.actions());
   // They are filled in place, since most of a large batch's time goes to touching new memory.
   nb::list list;
   std::vector<HeldDecision*> held(table->size());

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "agent/bandit_state.hpp"
-#include "agent/batch_limit.hpp"
+#include "agent/prepare_batch.hpp"
 #include "base/check.hpp"
 #include "base/parallel.hpp"
 #include "event/time.hpp"
@@ -154,7 +154,7 @@ std::vector<Decision> Bandit::rank(const Actions& actions, const Features& conte
   if (count == 0 || count > actions.size()) {
     fail("k is ", count, "; it must be from 1 to the number of actions, ", actions.size(), ".");
   }
-  check_batch(count, actions, "Give a smaller k.");
+  prepare_batch(count, actions, "Give a smaller k.");
   const auto guard = lock();
   State& state = *state_;
   const auto control = control_index(state.options, actions);
@@ -187,7 +187,7 @@ std::vector<Decision> Bandit::rank(const Actions& actions, const Features& conte
 
 std::vector<Decision> Bandit::choose_many(const Actions& actions, const Table& contexts,
                                           std::span<const std::string> units, bool keep_actions) {
-  check_batch(contexts.size(), actions);
+  prepare_batch(contexts.size(), actions);
   std::vector<Decision> decisions(contexts.size());
   std::vector<Decision*> places(decisions.size());
   std::iota(places.begin(), places.end(), decisions.data());
@@ -205,7 +205,7 @@ void Bandit::choose_many(const Actions& actions, const Table& contexts,
   };
   check_count(decisions.size(), "decisions");
   if (!units.empty()) check_count(units.size(), "units");
-  check_batch(rows, actions);
+  prepare_batch(rows, actions);
   const auto guard = lock();
   const State& state = *state_;
   const auto control = control_index(state.options, actions);
