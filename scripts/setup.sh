@@ -22,7 +22,9 @@ need_packages() {
 # Builds the working tree in build/python, which later calls reuse, and installs it in .venv.
 # The first argument lists extras, such as "[test]"; the others go to pip.
 install_tailwise() {
-  python -m pip install -q scikit-build-core nanobind cmeel-eigen cmeel-boost cmake ninja
+  # Without isolation, a dependency that comes as source, such as PySpark, builds with these too.
+  python -m pip install -q scikit-build-core nanobind cmeel-eigen cmeel-boost cmake ninja \
+    'setuptools>=70.1'
   python -m pip install -q --no-build-isolation --config-settings build-dir=build/python \
     "${@:2}" ".$1"
 }
