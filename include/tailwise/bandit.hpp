@@ -27,7 +27,7 @@ struct BanditOptions {
   /// its own stream.
   std::optional<std::uint64_t> seed = std::nullopt;
   Goal goal = Goal::maximize;
-  /// After this many further rewards, a reward counts half. Without it nothing is forgotten.
+  /// After this many further rewards, a reward counts half. Changes are followed without it.
   std::optional<double> half_life = std::nullopt;
   /// Features whose numbers are labels, such as a postcode.
   std::vector<std::string> categorical{};
@@ -56,7 +56,7 @@ struct ChooseOptions {
 class Bandit final : public Learner {
  public:
   explicit Bandit(BanditOptions options = {});
-  explicit Bandit(Reader& reader);
+  Bandit(Reader& reader, std::uint32_t format);
   ~Bandit() override;
 
   /// As `tailwise::load` and `deserialize`, but another learner's model is an InputError.
@@ -82,7 +82,8 @@ class Bandit final : public Learner {
                    bool keep_actions);
   /// The same as that many calls of `learn`, except that one bad row refuses them all.
   void learn_many(std::span<Decision* const> decisions, std::span<const double> rewards);
-  /// A warm start: learns the log's rows in order, or none of them if one is bad.
+  /// A warm start: learns the log's rows, or none of them if one is bad. A table's order matters
+  /// only if it has no times and the bandit has a `half_life`.
   void fit(const Log& log, const Progress& progress = {});
 
   /// The chances that `choose` would give the actions. Changes nothing.
@@ -115,6 +116,7 @@ class Bandit final : public Learner {
   void update(const Decision& decision, std::span<const double> rewards) override;
   void write(Writer& writer) const override;
 
+  class LogFit;
   struct State;
   /// A copy taken under the lock, so that two bandits' locks are never held together.
   [[nodiscard]] State snapshot() const;

@@ -44,6 +44,8 @@ struct LogFacts {
   Probabilities probabilities = Probabilities::logged;
   bool is_table = false;
   bool has_units = false;
+  bool has_times = false;   ///< of a table: a column gives each decision its time
+  bool times_rise = false;  ///< and its rows are in that order
   /// The outcomes are in memory, for several threads at once, and are all that a fixed policy
   /// needs: each row offers `ids`, and has no unit, weight or other actions' probabilities.
   bool keeps_outcomes = false;

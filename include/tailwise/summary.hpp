@@ -33,6 +33,16 @@ struct TailSummary {
   std::string label;  ///< "unknown", "light", "heavy" or "very heavy"
 };
 
+/// Something that happened to the rewards.
+struct ChangeSummary {
+  /// "shift": their level moved, for all actions or for some. "switch": so much changed that the
+  /// earlier rewards now count for little. "unit": they come in another unit. "outage": they were
+  /// all equal, whatever was played, and were left out.
+  std::string kind;
+  std::uint64_t first = 0;            ///< the number of the first reward that it touched, from 1
+  std::optional<std::uint64_t> last;  ///< of an outage that is over
+};
+
 /// What a Bandit has learnt. "Recent" means its last 1,024 rewards.
 struct Summary {
   std::uint64_t learned = 0;
@@ -41,6 +51,8 @@ struct Summary {
   TailSummary tail;
   std::vector<ActionSummary> actions;    ///< the 1,000 ids with most traffic, in that order
   std::vector<FeatureSummary> features;  ///< by falling effect
+  std::vector<std::string> terms;        ///< admitted by evidence, such as "age from 30 to 45"
+  std::vector<ChangeSummary> changes;    ///< the latest 32, oldest first
 };
 
 }  // namespace tailwise

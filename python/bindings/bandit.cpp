@@ -152,10 +152,13 @@ nb::object summary(const Bandit& bandit) {
     features.append(
         types.attr("FeatureSummary")(f.name, f.of_action, f.effect, f.effect_on_choice));
   }
+  nb::list changes;
+  for (const ChangeSummary& c : found.changes)
+    changes.append(types.attr("ChangeSummary")(c.kind, c.first, c.last));
   const nb::object tail =
       types.attr("TailSummary")(found.tail.index, found.tail.top_share, found.tail.label);
   return types.attr("Summary")(found.learned, found.recent_mean, found.model, tail, actions,
-                               features);
+                               features, found.terms, changes);
 }
 
 template <auto member>

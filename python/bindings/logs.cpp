@@ -78,6 +78,8 @@ Log read_rows(nb::handle parts, const nb::kwargs& given) {
   get("reward", options.reward);
   get("probability", options.probability);
   get("unit", options.unit);
+  get("time", options.time);
+  get("position", options.position);
   get("context", options.context);
   get("all_context", options.all_context);
   const TableParts table = to_parts(parts);
@@ -223,7 +225,7 @@ void bind_logs(nb::module_& module) {
       .def_prop_ro("ids", [](const Actions& actions) { return actions.ids()->names(); });
   nb::borrow<nb::class_<Bandit>>(module.attr("Bandit"))
       .def("fit", fit, "log"_a.none(), nb::kw_only(), "progress"_a = nb::none(),
-           "A warm start: learn the log's rows in order, or none of them if one is bad.");
+           "A warm start: learn the log's rows, or none of them if one is bad.");
   module.def("detect_format", detect);
   module.def("read_lines", read_lines, "files"_a, "format"_a, "goal"_a.none(),
              "missing_reward"_a.none(), "progress"_a.none());

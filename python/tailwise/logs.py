@@ -65,6 +65,8 @@ def read_log(
     missing_reward: float | Literal["skip"] | None = None,
     actions: Any = None,
     unit: str | None = None,
+    time: str | None = None,
+    position: str | None = None,
     format: Literal["table", "tailwise", "vw_cb", "vw_adf", "dsjson"] | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Log:
@@ -81,12 +83,16 @@ def read_log(
         missing_reward: A number that stands in for an empty reward, or "skip".
         actions: What every row of a table offered: ids, or a table or file of their features.
         unit: A table's column that says whose row it is. Intervals then cluster by it.
+        time: A table's column of dates or numbers. `fit` then learns the rows in that order, and
+            follows changes. Without it, the order of a table's rows does not matter.
+        position: A table's column of places in a ranking, from 0 or from 1.
         format: Only for a file whose content leaves it in doubt.
         progress: Called now and then with the rows read so far.
     """
     all_context = isinstance(context, str) and context == "all"
     names = [context] if isinstance(context, str) else context
     columns = {"action": action, "reward": reward, "probability": probability, "unit": unit}
+    columns |= {"time": time, "position": position}
     options: dict[str, Any] = {
         **{key: None if name is None else str(name) for key, name in columns.items()},
         "context": None if names is None or all_context else [str(name) for name in names],

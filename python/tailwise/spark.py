@@ -192,6 +192,8 @@ def fit(bandit: Bandit, frame: DataFrame, *, sample_rows: int = 50_000, **option
     """
     if bandit.half_life is not None:
         raise InputError("half_life needs the rows in order, which Spark lacks. Leave it out.")
+    if options.get("time") is not None:
+        raise InputError("time needs the rows in order, which Spark lacks. Leave it out.")
     if sample_rows < 1000:
         raise InputError(f"sample_rows is {sample_rows}; it must be at least 1,000.")
     logs = _Logs(frame, options)

@@ -8,6 +8,8 @@ import math
 from typing import Any
 
 _ROWS_SHOWN = 12
+_CHANGES_SHOWN = 4
+_NAME_WIDTH = 40
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,16 +48,36 @@ class TailSummary:
     label: str
 
 
+@dataclasses.dataclass(frozen=True)
+class ChangeSummary:
+    """Something that happened to the rewards, from the one numbered `first` on.
+
+    `kind` is "shift" if their level moved, for all actions or for some; "switch" if so much changed
+    that earlier rewards now count for little; "unit" if they come in another unit; and "outage" if
+    they were all equal, whatever was played. An outage that is over has a `last`.
+    """
+
+    kind: str
+    first: int
+    last: int | None
+
+    def __str__(self) -> str:
+        if self.kind != "outage":
+            return f"{'new unit' if self.kind == 'unit' else self.kind} at reward {self.first:,}"
+        end = "on" if self.last is None else f"to {self.last:,}"
+        return f"outage from reward {self.first:,} {end}"
+
+
 def _number(value: float) -> str:
     if not 1e-3 <= abs(value) < 1e12:
         return f"{value:.3g}"
     return f"{value:,.{max(0, 3 - math.floor(math.log10(abs(value))))}f}"
 
 
-def _printable(text: str) -> str:
+def _printable(text: str, width: int = _NAME_WIDTH) -> str:
     """Names come from users' data, and must not steer a terminal."""
     text = text if text.isprintable() else repr(text)
-    return text if len(text) <= 40 else text[:37] + "..."
+    return text if len(text) <= width else text[: width - 3] + "..."
 
 
 def _shortened(rows: list[list[str]]) -> list[list[str]]:
@@ -76,6 +98,8 @@ class Summary:
     tail: TailSummary
     actions: list[ActionSummary]
     features: list[FeatureSummary]
+    terms: list[str] = dataclasses.field(default_factory=list)
+    changes: list[ChangeSummary] = dataclasses.field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, ready for JSON."""
@@ -90,11 +114,20 @@ class Summary:
                 f" (tail index {self.tail.index:.1f}; the farthest 1% of rewards hold"
                 f" {self.tail.top_share:.0%} of the spread)"
             )
-        return [
+        sentences = [
             f"{self.learned:,} rewards learnt; recent mean {_number(self.recent_mean)}.",
             f"Model: {self.model}.",
             tail + ".",
         ]
+        if self.terms:
+            terms = (_printable(term, 2 * _NAME_WIDTH) for term in self.terms)
+            sentences.append(f"Terms admitted: {'; '.join(terms)}.")
+        if self.changes:
+            shown = [str(change) for change in self.changes[-_CHANGES_SHOWN:]]
+            if earlier := len(self.changes) - len(shown):
+                shown.insert(0, f"{earlier} earlier")
+            sentences.append(f"Changes seen: {'; '.join(shown)}.")
+        return sentences
 
     def _tables(self) -> list[list[list[str]]]:
         actions = [

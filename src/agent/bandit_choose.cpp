@@ -69,28 +69,32 @@ double draw(Decision& decision, const Actions& actions, std::optional<std::size_
 
 }  // namespace
 
-void Bandit::State::explore(const Scores& scores, std::size_t open,
+void Bandit::State::score(const Actions& actions, const Features& context, Scores& found) const {
+  if (!context.empty()) {
+    Schema added;
+    types.context.check(context, added);
+  }
+  types.action.check(actions);
+  model.predictor()->predict(actions, context, found);
+}
+
+void Bandit::State::explore(const Scores& found, std::size_t open,
                             std::vector<double>& probabilities) const {
-  tailwise::explore(scores, open,
-                    {.rewards = estimator.weight(),
-                     .events = estimator.sized_weight(),
-                     .unknowns = static_cast<double>(estimator.coefficient_count()),
-                     .lag = lag},
-                    options.explore_floor, probabilities);
+  tailwise::explore(found, open, lag, options.explore_floor, probabilities);
 }
 
 void Bandit::State::begin(Decision& decision, const Actions& actions, const ChooseOptions& choice,
-                          Workspace& space) const {
-  estimator.score(actions, decision.context, space);
+                          Scores& found) const {
+  score(actions, decision.context, found);
   decision.goal = options.goal;
-  decision.learned = estimator.learned();
+  decision.learned = model.learned();
   if (!choice.unit.empty()) decision.unit = choice.unit;
   if (choice.keep_actions && actions.has_features()) {
     for (std::size_t k = 0; k < actions.size(); ++k)
       decision.offered.push_back(actions.features(k));
   }
-  space.scores.expected(sign(), decision.expected);
-  explore(space.scores, actions.size(), decision.probabilities);
+  found.expected(sign(), decision.expected);
+  explore(found, actions.size(), decision.probabilities);
 }
 
 DrawStream::Draw Bandit::State::next_draw(const ChooseOptions& choice) {
@@ -122,7 +126,7 @@ Decision Bandit::State::choose(const Actions& actions, Features&& context,
   decision.time = now();
   decision.ids = actions.ids();
   decision.context = std::move(context);
-  begin(decision, actions, choice, work);
+  begin(decision, actions, choice, scores);
   Random random = start_draw(decision, next_draw(choice), choice);
   draw(decision, actions, control, options.holdout, random);
   return decision;
@@ -140,9 +144,9 @@ Decision Bandit::choose(const Actions& actions, Features context, const ChooseOp
 std::vector<double> Bandit::probabilities(const Actions& actions, const Features& context) const {
   const auto guard = lock();
   const auto control = control_index(state_->options, actions);
-  state_->estimator.score(actions, context, state_->work);
+  state_->score(actions, context, state_->scores);
   std::vector<double> probabilities;
-  state_->explore(state_->work.scores, actions.size(), probabilities);
+  state_->explore(state_->scores, actions.size(), probabilities);
   if (state_->options.holdout > 0) {
     mix_in(state_->options.holdout, holdout_probabilities(probabilities, control), probabilities);
   }
@@ -162,7 +166,7 @@ std::vector<Decision> Bandit::rank(const Actions& actions, const Features& conte
   common.time = now();
   common.ids = actions.ids();
   common.context = context;
-  state.begin(common, actions, options, state.work);
+  state.begin(common, actions, options, state.scores);
   Random random = state.start_draw(common, state.next_draw(options), options);
   std::vector<double> probabilities = std::move(common.probabilities);
   common.probabilities.clear();
@@ -177,10 +181,10 @@ std::vector<Decision> Bandit::rank(const Actions& actions, const Features& conte
     if (position > 0) {
       decision.position = position;
       decision.id.given = id + std::to_string(position);
-      state.explore(state.work.scores, actions.size() - position, decision.probabilities);
+      state.explore(state.scores, actions.size() - position, decision.probabilities);
     }
     holdout_share = draw(decision, actions, control, holdout_share, random);
-    state.work.scores.close(decision.index);
+    state.scores.close(decision.index);
   }
   return ranking;
 }
@@ -212,7 +216,8 @@ void Bandit::choose_many(const Actions& actions, const Table& contexts,
   DrawStream draws = state.draws;
   const DrawStream::Draw start = draws.next(rows);
   const double time = now();
-  const auto choose_rows = [&](std::size_t first, std::size_t last, Workspace& work) {
+  const auto choose_rows = [&](std::size_t first, std::size_t last) {
+    Scores scores;
     // Its own count of owners, for which threads would otherwise fight in every row.
     const auto owner = std::make_shared<const std::shared_ptr<const Ids>>(actions.ids());
     const std::shared_ptr<const Ids> ids(owner, owner->get());
@@ -225,7 +230,7 @@ void Bandit::choose_many(const Actions& actions, const Table& contexts,
         const ChooseOptions choice{.unit = units.empty() ? std::string_view() : units[row],
                                    .id = {},
                                    .keep_actions = keep_actions};
-        state.begin(decision, actions, choice, work);
+        state.begin(decision, actions, choice, scores);
         Random random = state.start_draw(
             decision, {.stream = start.stream, .number = start.number + row}, choice);
         draw(decision, actions, control, state.options.holdout, random);
@@ -234,16 +239,9 @@ void Bandit::choose_many(const Actions& actions, const Table& contexts,
       }
     }
   };
-  // After one row the estimator knows these ids, and scoring changes nothing in it.
-  const std::size_t done = std::min<std::size_t>(rows, 1);
-  choose_rows(0, done, state.work);
-  const std::size_t parts =
-      count_parts((rows - done) * (actions.size() + 16), least_scores_a_thread);
+  const std::size_t parts = count_parts(rows * (actions.size() + 16), least_scores_a_thread);
   in_parallel(parts, [&](std::size_t part) {
-    Workspace own;
-    Workspace& work = part == 0 ? state.work : own;
-    choose_rows(done + ((rows - done) * part / parts), done + ((rows - done) * (part + 1) / parts),
-                work);
+    choose_rows(rows * part / parts, rows * (part + 1) / parts);
   });
   state_->draws = draws;
 }

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <type_traits>
+#include <utility>
 
 #include "agent/bandit_state.hpp"
-#include "agent/reward_order.hpp"
+#include "agent/table_order.hpp"
 #include "base/check.hpp"
 #include "table/table_reader.hpp"
 #include "tailwise/bandit.hpp"
@@ -30,11 +32,12 @@ Provenance Bandit::provenance() const {
 
 std::optional<std::vector<std::string>> Bandit::bare_ids() const {
   const auto guard = lock();
-  const Estimator& estimator = state_->estimator;
-  if (!estimator.action_encoder().columns().empty()) return std::nullopt;
+  const Glm& model = state_->model;
+  if (!model.design().action().columns().empty()) return std::nullopt;
   std::vector<std::string> ids;
-  ids.reserve(estimator.roster().size());
-  for (const Roster::Member& member : estimator.roster().members()) ids.push_back(member.id);
+  for (const Roster::Member& member : model.roster().members()) {
+    if (member.has_id) ids.push_back(member.id);
+  }
   return ids;
 }
 
@@ -46,38 +49,132 @@ ScanOptions Bandit::scan_options() const {
       return known.name == name || (!known.kind && column_holds(known.name, name));
     };
     if (std::ranges::any_of(options.known, holds)) return;
-    const auto kind = state_->estimator.context_schema().kind_of(hash(name));
+    const auto kind = state_->types.context.kind_of(hash(name));
     options.known.push_back({.name = name, .kind = kind});
   };
   for (const std::string& name : state_->provenance.columns) add(name);
-  for (const Column& column : state_->estimator.context_encoder().columns()) {
-    add(column.name);
-    const auto known = std::ranges::find(options.known, column.name, &ContextColumn::name);
-    if (column.kind == Column::Kind::level && known != options.known.end()) {
-      known->levels.push_back(column.level);
-    }
+  const Vocabulary& vocabulary = state_->model.vocabulary(false);
+  for (const Column& column : state_->model.design().context().columns()) {
+    const std::string name(vocabulary.text(column.name));
+    if (name.empty()) continue;
+    add(name);
+    const auto known = std::ranges::find(options.known, name, &ContextColumn::name);
+    const std::string_view level = vocabulary.text(column.level);
+    if (!level.empty() && known != options.known.end()) known->levels.emplace_back(level);
   }
   return options;
 }
 
 // The lock is taken row by row: reading may call into Python, whose threads may be waiting for it.
+class Bandit::LogFit {
+ public:
+  LogFit(Bandit& bandit, const Log& log, const ScanOptions& options, const Progress& progress)
+      : bandit_(&bandit), log_(&log), options_(&options), progress_(&progress) {}
+
+  /// Returns the marks of the rows that have no ids.
+  Provenance run() && {
+    const LogFacts& facts = log_->facts();
+    const bool is_shard = with_model([](Glm& model) { return model.is_shard(); });
+    if (!facts.is_table || is_shard || (!facts.has_times && bandit_->options().half_life)) {
+      scan(*progress_, [&](LogRow& row) { learn(row); });
+    } else if (facts.has_times) {
+      learn_by_time();
+    } else {
+      learn_without_order();
+    }
+    with_model([](Glm& model) {
+      model.converge();
+      model.set_order(Glm::Order::in_time);
+    });
+    return std::move(marks_);
+  }
+
+ private:
+  template <class Work>
+  std::invoke_result_t<Work, Glm&> with_model(const Work& work) const {
+    const auto guard = bandit_->lock();
+    return work(bandit_->state_->model);
+  }
+  void learn(LogRow& row) const { learn_row(*bandit_, row); }
+
+  // The first pass, which also finds bad rows while the log can still say where they are.
+  void scan(const Progress& progress, const LogSource::Visit& visit) {
+    RowMarker marker;
+    const auto mark = [&](LogRow& row) {
+      if (!has_id(row.decision)) marks_.add(marker.next(row));
+      visit(row);
+    };
+    log_->scan(*options_, mark, progress);
+  }
+  void hold(const LogRow& row, std::uint64_t rank) {
+    const auto guard = bandit_->lock();
+    bandit_->state_->types.check(row.decision, added_);
+    waiting_.add(row, rank);
+  }
+  void flush() {
+    waiting_.flush([&](LogRow& row) { learn(row); });
+  }
+
+  void learn_by_time() {
+    RowRanks ranks;
+    double latest = 0;
+    scan(*progress_, [&](LogRow& row) {
+      if (log_->facts().times_rise &&
+          std::exchange(latest, row.decision.time) != row.decision.time) {
+        flush();
+        ranks = {};
+      }
+      hold(row, ranks.next(row));
+    });
+    flush();
+  }
+
+  // A random sample is learnt in random order. Any other rows are then added around that fit.
+  void learn_without_order() {
+    const double sample_rows =
+        std::min(131'072.0, 4e6 / static_cast<double>(1 + log_->facts().context.size()));
+    const double share = sample_rows / static_cast<double>(log_->size());
+    const auto part_of = [&](std::size_t passes_done) -> Progress {
+      if (share >= 1 || !*progress_) return *progress_;
+      return
+          [=, this](std::size_t rows) { (*progress_)(((passes_done * log_->size()) + rows) / 2); };
+    };
+    with_model([](Glm& model) { model.set_order(Glm::Order::shuffled); });
+    RowRanks ranks;
+    scan(part_of(0), [&](LogRow& row) {
+      if (const std::uint64_t rank = ranks.next(row); to_unit(rank) < share) hold(row, rank);
+    });
+    flush();
+    if (share >= 1) return;
+    with_model([](Glm& model) {
+      model.converge();
+      if (model.can_shard()) model.set_order(Glm::Order::any);
+    });
+    ranks = {};
+    const auto learn_rest = [&](LogRow& row) {
+      if (to_unit(ranks.next(row)) >= share) learn(row);
+    };
+    log_->scan(*options_, learn_rest, part_of(1));
+  }
+
+  Bandit* bandit_;
+  const Log* log_;
+  const ScanOptions* options_;
+  const Progress* progress_;
+  Provenance marks_;
+  FeatureTypes added_;
+  WaitingRows waiting_;
+};
+
 void Bandit::fit(const Log& log, const Progress& progress) {
   check_same_goal(*this, log);
   log.require_context();
   ScanOptions options = scan_options();
   options.offers = false;
   State before = snapshot();
-  RowMarker marker;
-  RewardOrder order;
   Provenance rows;
   try {
-    const auto visit = [&](LogRow& row) {
-      learn_row(*this, row);
-      order.add(row.reward);
-      if (!has_id(row.decision)) rows.add(marker.next(row));
-    };
-    log.scan(options, visit, progress);
-    order.check(log.facts().name);
+    rows = LogFit(*this, log, options, progress).run();
   } catch (...) {
     const auto guard = lock();
     *state_ = std::move(before);

@@ -13,14 +13,17 @@ namespace tailwise {
 namespace {
 
 constexpr std::string_view magic = "tailwise";
-constexpr std::uint32_t format_version = 1;
+constexpr std::uint32_t format_version = 2;
+
+// The linear learners are stored as they always were, so earlier releases still read them.
+std::uint32_t format_of(std::string_view name) { return name == "Bandit" ? format_version : 1; }
 
 }  // namespace
 
 std::string Learner::serialize() const {
   Writer writer;
   writer.bytes() = magic;
-  writer(format_version, std::string(name()));
+  writer(format_of(name()), std::string(name()));
   {
     const auto guard = lock();
     write(writer);
@@ -54,7 +57,7 @@ std::unique_ptr<Learner> deserialize(std::string_view bytes) {
   }
   std::string name;
   reader(name);
-  auto learner = read_learner(name, reader);
+  auto learner = read_learner(name, version, reader);
   Reader::require(reader.finished());
   return learner;
 }

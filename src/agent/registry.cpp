@@ -5,8 +5,8 @@
 
 namespace tailwise {
 
-std::unique_ptr<Learner> read_learner(std::string_view name, Reader& reader) {
-  if (name == "Bandit") return std::make_unique<Bandit>(reader);
+std::unique_ptr<Learner> read_learner(std::string_view name, std::uint32_t format, Reader& reader) {
+  if (name == "Bandit") return std::make_unique<Bandit>(reader, format);
   if (auto learner = read_linear_learner(name, reader)) return learner;
   fail("the model holds a learner called ", in_quotes(name),
        ", which this release does not have. Upgrade tailwise.");

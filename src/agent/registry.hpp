@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string_view>
 
@@ -9,6 +10,6 @@
 namespace tailwise {
 
 /// Reads what the learner called `name` wrote.
-std::unique_ptr<Learner> read_learner(std::string_view name, Reader& reader);
+std::unique_ptr<Learner> read_learner(std::string_view name, std::uint32_t format, Reader& reader);
 
 }  // namespace tailwise

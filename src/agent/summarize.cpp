@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "agent/describe.hpp"
 #include "stats/sample.hpp"
 
 namespace tailwise {
@@ -17,17 +18,6 @@ using Rows = std::vector<const Observation*>;
 constexpr std::size_t most_listed = 1000;
 constexpr std::size_t probe_contexts = 128;
 constexpr std::size_t probe_actions = 16;
-
-std::string describe_model(const Estimator& estimator, double sign) {
-  if (!estimator.size())
-    return estimator.learned() == 0 ? "nothing learnt yet" : "all rewards equal so far";
-  const bool multiplies = estimator.size()->link().logarithmic;
-  const std::string_view size =
-      multiplies ? "features multiply the reward" : "features add to the reward";
-  if (!estimator.chance()) return std::string(size);
-  return join("a chance that the reward is not ", (sign * estimator.chance()->atom) + 0.0,
-              "; if so, ", size);
-}
 
 TailSummary summarize_tail(const Sample& rewards) {
   TailSummary tail{.index = rewards.tail_index(), .top_share = 0, .label = "light"};
@@ -52,84 +42,86 @@ Rows evenly_spaced(const Rows& rows, std::size_t limit) {
   return some;
 }
 
-// Some actions, in some recent contexts, encoded so that a feature's columns can be switched off.
+// Some actions, in some recent contexts, encoded so that a feature can be switched off.
 class Probe {
  public:
-  Probe(const Estimator& estimator, const Rows& contexts, std::span<const Features> actions,
+  Probe(const Glm& model, const Rows& rows, std::span<const HashedFeatures* const> actions,
         std::vector<std::size_t> blocks)
-      : estimator_(&estimator), blocks_(std::move(blocks)) {
-    std::vector<Features> features;
-    for (const Observation* row : contexts) features.push_back(row->context);
-    Encoded encoded;
-    estimator.context_encoder().encode(features, encoded);
-    contexts_ = encoded.rows;
-    estimator.action_encoder().encode(actions, encoded);
-    actions_ = encoded.rows;
+      : predictor_(model.predictor().get()), blocks_(std::move(blocks)) {
+    std::vector<const HashedFeatures*> contexts;
+    for (const Observation* row : rows) contexts.push_back(&row->context);
+    model.design().context().encode(contexts, contexts_);
+    model.design().action().encode(actions, actions_);
+    // The predictor does not know the ids that have come since it was made.
+    for (std::size_t& block : blocks_)
+      block = block < predictor_->parts().index->size() ? block : no_block;
   }
 
   /// Scores for each context.
   [[nodiscard]] std::vector<Scores> scores() const {
-    std::vector<Scores> all(contexts_.rows());
-    Workspace work;
-    work.scoring = Scoring::without_errors();
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      estimator_->score_encoded(contexts_[i], actions_, blocks_, work);
-      all[i] = work.scores;
-    }
+    std::vector<Scores> all(contexts_.rows.rows());
+    for (std::size_t i = 0; i < all.size(); ++i)
+      predictor_->predict_means(contexts_, i, actions_, blocks_, all[i]);
     return all;
   }
 
-  /// A copy in which these columns hold their mean.
-  [[nodiscard]] Probe without(bool of_action, std::span<const std::size_t> columns) const {
+  /// A copy in which the columns and terms of these names hold their mean, and their levels are
+  /// gone.
+  [[nodiscard]] Probe without(bool of_action, std::span<const std::uint64_t> names) const {
     Probe copy = *this;
-    Matrix<float>& rows = of_action ? copy.actions_ : copy.contexts_;
-    for (const std::size_t column : columns) {
+    Encoded& side = of_action ? copy.actions_ : copy.contexts_;
+    const Design& design = *predictor_->parts().design;
+    const Encoder& encoder = of_action ? design.action() : design.context();
+    const auto is_named = [&](std::uint64_t name) { return std::ranges::count(names, name) > 0; };
+    std::erase_if(side.rare_levels,
+                  [&](const Encoded::RareLevel& level) { return is_named(level.category); });
+    for (std::size_t place = 1; place < encoder.width(); ++place) {
+      if (std::ranges::none_of(encoder.names_at(place), is_named)) continue;
+      Matrix<float>& rows = side.rows;
       float sum = 0;
-      for (std::size_t i = 0; i < rows.rows(); ++i) sum += rows[i][column];
+      for (std::size_t i = 0; i < rows.rows(); ++i) sum += rows[i][place];
       for (std::size_t i = 0; i < rows.rows(); ++i)
-        rows[i][column] = sum / static_cast<float>(rows.rows());
+        rows[i][place] = sum / static_cast<float>(rows.rows());
     }
     return copy;
   }
 
  private:
-  const Estimator* estimator_;
-  Matrix<float> contexts_, actions_;
+  const GlmPredictor* predictor_;
+  Encoded contexts_, actions_;
   std::vector<std::size_t> blocks_;
 };
 
-std::vector<ActionSummary> summarize_actions(const Estimator& estimator, const Rows& rows,
-                                             double sign) {
-  const auto members = estimator.roster().members();
+std::vector<ActionSummary> summarize_actions(const Glm& model, const Rows& rows, double sign) {
+  const auto members = model.roster().members();
   std::vector<std::size_t> blocks(members.size());
   std::iota(blocks.begin(), blocks.end(), 0);
+  std::erase_if(blocks, [&](std::size_t block) { return !members[block].has_id; });
   std::ranges::stable_sort(blocks, std::greater(),
                            [&](std::size_t b) { return members[b].rewards; });
   blocks.resize(std::min(blocks.size(), most_listed));
   if (blocks.empty()) return {};
 
-  std::map<std::string_view, std::pair<double, const Features*>> recent;
-  for (const Observation* row : rows) {
-    if (row->has_id) recent[row->id] = {recent[row->id].first + 1, &row->action};
-  }
+  std::map<std::uint64_t, std::pair<double, const HashedFeatures*>> recent;
+  for (const Observation* row : rows) recent[row->id] = {recent[row->id].first + 1, &row->action};
   std::vector<ActionSummary> actions;
-  std::vector<Features> features;
+  std::vector<const HashedFeatures*> features;
   for (const std::size_t block : blocks) {
     const Roster::Member& member = members[block];
-    const auto [count, latest] = recent[member.id];
-    features.push_back(latest != nullptr ? *latest : member.features);
+    const auto [count, latest] = recent[model.roster().index().key(block)];
+    features.push_back(latest != nullptr ? latest : &member.features);
     actions.push_back(
         {.id = member.id,
          .learned = member.rewards,
-         .share = static_cast<double>(member.rewards) / static_cast<double>(estimator.learned()),
+         .share = static_cast<double>(member.rewards) / static_cast<double>(model.learned()),
          .recent_share = count / static_cast<double>(rows.size())});
   }
   const std::vector<Scores> all =
-      Probe(estimator, evenly_spaced(rows, 4 * probe_contexts), features, blocks).scores();
+      Probe(model, evenly_spaced(rows, 4 * probe_contexts), features, blocks).scores();
   for (const Scores& scores : all) {
     for (std::size_t k = 0; k < actions.size(); ++k) {
       actions[k].expected +=
-          sign * (scores.base + (scores.unit * scores.values[k])) / static_cast<double>(all.size());
+          sign * (scores.base + (scores.unit * scores.means[k])) / static_cast<double>(all.size());
     }
   }
   return actions;
@@ -143,7 +135,7 @@ FeatureSummary effect_of(const std::vector<Scores>& with, const std::vector<Scor
   for (std::size_t i = 0; i < with.size(); ++i) {
     double mean = 0;
     for (std::size_t k = 0; k < with[i].count; ++k) {
-      const double change = with[i].values[k] - without[i].values[k];
+      const double change = double{with[i].means[k]} - without[i].means[k];
       mean += change / actions;
       squares += change * change / actions;
     }
@@ -160,34 +152,35 @@ FeatureSummary effect_of(const std::vector<Scores>& with, const std::vector<Scor
           .effect_on_choice = deviation(squares - common_squares)};
 }
 
-std::vector<FeatureSummary> summarize_features(const Estimator& estimator, const Rows& rows) {
+std::vector<FeatureSummary> summarize_features(const Glm& model, const Rows& rows) {
   // Different actions if there are any, so that a favourite does not hide what tells them apart.
   std::map<std::uint64_t, const Observation*> distinct;
   for (const Observation* row : rows)
-    distinct[row->has_id ? hash(row->id) : fingerprint(row->action)] = row;
-  const bool has_context = estimator.context_encoder().width() > 1;
-  std::vector<Features> actions;
+    distinct[row->id != 0 ? row->id : row->action.fingerprint()] = row;
+  const Design& design = model.design();
+  const bool has_context = !design.context().columns().empty();
+  std::vector<const HashedFeatures*> actions;
   std::vector<std::size_t> blocks;
   for (const auto& [key, row] : distinct) {
     if (actions.size() == (has_context ? probe_actions : probe_contexts)) break;
-    actions.push_back(row->action);
-    blocks.push_back(row->has_id ? estimator.roster().find(key) : no_block);
+    actions.push_back(&row->action);
+    blocks.push_back(model.block_of(*row));
   }
   // Each column is switched off in turn, so the work grows as the square of their number.
-  const std::size_t width =
-      estimator.context_encoder().width() + estimator.action_encoder().width();
+  const std::size_t width = design.context().width() + design.action().width();
   const std::size_t contexts =
       std::clamp<std::size_t>(8'000'000 / (width * width), 8, probe_contexts);
-  const Probe probe(estimator, evenly_spaced(rows, has_context ? contexts : 1), actions, blocks);
+  const Probe probe(model, evenly_spaced(rows, has_context ? contexts : 1), actions, blocks);
   const std::vector<Scores> with = probe.scores();
 
   std::vector<FeatureSummary> features;
   for (const bool of_action : {false, true}) {
-    const auto columns =
-        (of_action ? estimator.action_encoder() : estimator.context_encoder()).columns();
-    std::map<std::string, std::vector<std::size_t>> columns_of;
-    for (std::size_t j = 0; j < columns.size(); ++j) columns_of[columns[j].name].push_back(1 + j);
-    for (const auto& [name, its] : columns_of) {
+    std::map<std::string_view, std::vector<std::uint64_t>> keys_of;  // a date has two
+    for (const Column& column : (of_action ? design.action() : design.context()).columns()) {
+      keys_of[model.vocabulary(of_action).text(column.name)].push_back(column.name);
+    }
+    keys_of.erase("");
+    for (const auto& [name, its] : keys_of) {
       FeatureSummary& feature =
           features.emplace_back(effect_of(with, probe.without(of_action, its).scores()));
       feature.name = name;
@@ -200,12 +193,15 @@ std::vector<FeatureSummary> summarize_features(const Estimator& estimator, const
 
 }  // namespace
 
-Summary summarize(const Estimator& estimator, double sign) {
+Summary summarize(const Glm& model, double sign) {
   Summary summary;
-  summary.learned = estimator.learned();
-  summary.model = describe_model(estimator, sign);
+  summary.learned = model.learned();
+  summary.model = describe_form(model, sign);
   summary.tail.label = "unknown";
-  const Rows rows = estimator.history().rows();
+  summary.terms = describe_terms(model);
+  summary.changes = describe_changes(model);
+  Rows rows;
+  for (const Observation& row : model.sample().recent()) rows.push_back(&row);
   if (rows.empty()) return summary;
   std::vector<double> rewards;
   for (const Observation* row : rows) {
@@ -213,8 +209,8 @@ Summary summarize(const Estimator& estimator, double sign) {
     summary.recent_mean += rewards.back() / static_cast<double>(rows.size());
   }
   summary.tail = summarize_tail(Sample(rewards));
-  summary.actions = summarize_actions(estimator, rows, sign);
-  summary.features = summarize_features(estimator, rows);
+  summary.actions = summarize_actions(model, rows, sign);
+  summary.features = summarize_features(model, rows);
   return summary;
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "model/estimator.hpp"
+#include "model/glm/glm.hpp"
 #include "tailwise/summary.hpp"
 
 namespace tailwise {
 
-/// `sign` turns the estimator's rewards back into the user's.
-Summary summarize(const Estimator& estimator, double sign);
+/// `sign` turns the model's rewards back into the user's.
+Summary summarize(const Glm& model, double sign);
 
 }  // namespace tailwise

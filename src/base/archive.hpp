@@ -1,10 +1,16 @@
-// State as bytes: little-endian, fixed widths, lengths first. A class lists its fields once, in
-// `void store(auto& archive) { archive(first_, second_); }`, for writing and for reading.
+// State as bytes: little-endian, fixed widths, lengths first. A class lists what it stores once,
+// for writing and for reading, in `void store(auto& archive)`. There it calls
+//
+//   archive.fields("first", first_, "second", second_);  for tagged fields, each with its length. A
+//       reader skips a tag that it does not know, and a field that is absent keeps its default.
+//   archive(first_, second_);  for a small record of which there are many, and whose layout is
+//   final.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,11 +31,24 @@ class Writer {
   static constexpr bool reading = false;
 
   void operator()(const auto&... values) { (put(values), ...); }
+  void fields(const auto&... tags_and_values) {
+    put(sizeof...(tags_and_values) / 2);
+    put_fields(tags_and_values...);
+  }
   /// Only a reader checks.
   void require(bool /*condition*/) const {}
   std::string& bytes() { return bytes_; }
 
  private:
+  void put_fields(std::string_view tag, const auto& value, const auto&... others) {
+    put(std::string(tag));
+    put(std::size_t{0});
+    const std::size_t start = bytes_.size();
+    put(value);
+    const std::size_t length = bytes_.size() - start;
+    std::memcpy(&bytes_[start - sizeof length], &length, sizeof length);
+    if constexpr (sizeof...(others) > 0) put_fields(others...);
+  }
   void put_bytes(const void* data, std::size_t size) {
     if (size > 0) bytes_.append(static_cast<const char*>(data), size);
   }
@@ -41,6 +60,10 @@ class Writer {
   void put(const std::optional<T>& value) {
     put(value.has_value());
     if (value) put(*value);
+  }
+  template <class T>
+  void put(const std::shared_ptr<const T>& value) {
+    put(*value);
   }
   template <class T, std::size_t size>
   void put(const std::array<T, size>& values) {
@@ -78,6 +101,15 @@ class Reader {
   explicit Reader(std::string_view bytes) : bytes_(bytes) {}
 
   void operator()(auto&... values) { (get(values), ...); }
+  void fields(auto&&... tags_and_values) {
+    std::string tag;
+    for (std::size_t left = get_length(1); left > 0; --left) {
+      get(tag);
+      const std::size_t length = get_length(1);
+      Reader(bytes_.substr(0, length)).get_field(tag, tags_and_values...);
+      bytes_.remove_prefix(length);
+    }
+  }
   /// Refuses state that the writer could not have produced.
   static void require(bool condition) {
     if (!condition) fail("the model's contents are inconsistent. Restore it from a backup.");
@@ -85,6 +117,14 @@ class Reader {
   [[nodiscard]] bool finished() const { return bytes_.empty(); }
 
  private:
+  void get_field(std::string_view found, std::string_view tag, auto& value, auto&... others) {
+    if (found == tag) {
+      get(value);
+      require(finished());
+    } else if constexpr (sizeof...(others) > 0) {
+      get_field(found, others...);
+    }
+  }
   void get_bytes(void* data, std::size_t size) {
     require(size <= bytes_.size());
     if (size > 0) std::memcpy(data, bytes_.data(), size);
@@ -111,6 +151,12 @@ class Reader {
     get(present);
     value.reset();
     if (present) get(value.emplace(T{}));
+  }
+  template <class T>
+  void get(std::shared_ptr<const T>& value) {
+    auto made = std::make_shared<T>();
+    get(*made);
+    value = std::move(made);
   }
   template <class T, std::size_t size>
   void get(std::array<T, size>& values) {

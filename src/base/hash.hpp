@@ -25,6 +25,8 @@ constexpr std::uint64_t combine(std::uint64_t first, std::uint64_t second) {
   return mix(mix(first + golden_step) ^ second);
 }
 
+inline constexpr std::uint64_t hash_of_empty_text = mix(golden_step);
+
 inline std::uint64_t hash(std::string_view text) {
   std::uint64_t state = (text.size() + 1) * golden_step;
   std::uint64_t word = 0;

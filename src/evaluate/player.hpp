@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "agent/provenance.hpp"
-#include "agent/reward_order.hpp"
 #include "base/key_map.hpp"
+#include "evaluate/reward_order.hpp"
 #include "tailwise/evaluate.hpp"
 
 namespace tailwise {

@@ -121,21 +121,21 @@ class EstimatedLog final : public LogSource {
       fail("probabilities can be estimated only if every row offers the same actions, at most ",
            most_actions, ". Log the probabilities.");
     }
-    std::vector<Features> contexts;
+    std::vector<HashedFeatures> contexts;
     std::vector<std::size_t> played;
     std::size_t number = 0;
     log_.scan({}, [&](const LogRow& row) {
       if (mix(number++) % facts.rows >= sample_rows) return;
-      contexts.push_back(row.decision.context);
+      contexts.emplace_back(row.decision.context, std::span<const std::uint64_t>());
       played.push_back(row.decision.index);
     });
-    std::vector<const Features*> addresses;
+    std::vector<const HashedFeatures*> addresses;
     addresses.reserve(contexts.size());
-    for (const Features& context : contexts) addresses.push_back(&context);
-    const Encoder encoder(survey(addresses, {}, {.categorical = {}, .chosen = false}), {});
+    for (const HashedFeatures& context : contexts) addresses.push_back(&context);
+    const Encoder encoder(survey(addresses, {}, {}), {});
     Encoded encoded;
     const Matrix<float>& rows = encoded.rows;
-    encoder.encode(contexts, encoded);
+    encoder.encode(addresses, encoded);
     const Weights weights = Regression(rows, played, facts.ids->size()).solve();
 
     // No row may stand for more than the whole log, and none is certain.

@@ -33,7 +33,7 @@ Moments moments(std::span<const double> values, const auto& transform) {
 
 // log(1 + (x - origin) / unit), with the origin at the end of the short tail and the unit among the
 // smallest distances from it. That is close to log(x) for a lognormal x, and copes with zeros.
-std::optional<Column> logarithm_column(const std::string& name, const Sample& sample, double low,
+std::optional<Column> logarithm_column(std::uint64_t name, const Sample& sample, double low,
                                        double high) {
   const int side = sample.skew(3);
   if (side == 0) return std::nullopt;
@@ -64,11 +64,18 @@ std::optional<Column> logarithm_column(const std::string& name, const Sample& sa
 }  // namespace
 
 std::uint64_t Column::identity() const {
-  return combine(combine(hash(name), hash(level)),
-                 (generation << 8U) | static_cast<unsigned>(kind));
+  return combine(combine(name, level), (generation << 8U) | static_cast<unsigned>(kind));
 }
 
-NumberColumns number_columns(const std::string& name, std::span<const double> values) {
+double Column::raw_value(double value) const {
+  if (kind == Kind::logarithm) {
+    const double logarithm = (value / stretch) + shift;
+    value = std::copysign(std::expm1(std::abs(logarithm)), logarithm);
+  }
+  return scaling.centre + (value / scaling.inverse_scale);
+}
+
+NumberColumns number_columns(std::uint64_t name, std::span<const double> values) {
   const Sample sample(values, quantile_sample);
   const std::size_t trimmed = sample.size() < 5 ? 0 : 1 + (sample.size() / 200);
   double low = sample.sorted()[trimmed];

@@ -3,7 +3,8 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string>
+
+#include "base/hash.hpp"
 
 namespace tailwise {
 
@@ -31,8 +32,10 @@ struct Column {
     other,      ///< 1 if a category has a level that lacks a column
   };
 
+  static constexpr std::uint64_t no_level = hash_of_empty_text;
+
   Kind kind = Kind::linear;
-  std::string name, level;
+  std::uint64_t name = 0, level = no_level;  ///< hashes; a `Vocabulary` has their texts
   Scaling scaling;
   double shift = 0, stretch = 1;  ///< a logarithm is (signed_log(scaled x) - shift) * stretch
   double variance = 0;            ///< in the rows that it was made from
@@ -40,6 +43,8 @@ struct Column {
 
   /// Equal for two columns that mean the same, so that what was learnt about one holds for both.
   [[nodiscard]] std::uint64_t identity() const;
+  /// The number that is encoded as `value`, for a linear or a logarithmic column.
+  [[nodiscard]] double raw_value(double value) const;
   void store(auto& archive) {
     archive(kind, name, level, scaling, shift, stretch, variance, generation);
     archive.require(kind <= Kind::other);
@@ -53,6 +58,6 @@ struct NumberColumns {
 
 /// The columns for a number that has taken these values. They do not depend on its unit or its
 /// offset, nor on an absurd value or two.
-NumberColumns number_columns(const std::string& name, std::span<const double> values);
+NumberColumns number_columns(std::uint64_t name, std::span<const double> values);
 
 }  // namespace tailwise

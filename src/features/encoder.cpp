@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "base/tuning.hpp"
 #include "features/values.hpp"
 #include "linalg/vectorized.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 
 using Kind = Column::Kind;
 constexpr std::size_t spare = 16;  // what the kernels may write past a row
+constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
 Matrix<double> scalings_of(std::span<const Column> columns) {
   Matrix<double> parts(4, columns.size());
@@ -27,9 +29,28 @@ Matrix<double> scalings_of(std::span<const Column> columns) {
 
 }  // namespace
 
-Encoder::Encoder(std::vector<Column> columns, std::span<const std::uint64_t> categorical)
-    : columns_(std::move(columns)), categorical_(categorical.begin(), categorical.end()) {
-  index();
+Encoder::Encoder(std::vector<Column> columns, std::span<const std::uint64_t> categorical,
+                 std::vector<Term> terms)
+    : columns_(std::move(columns)),
+      categorical_(categorical.begin(), categorical.end()),
+      terms_(std::move(terms)) {
+  std::erase_if(terms_, [&](const Term& term) {
+    return term.has_columns() && (place_of(term.first) == 0 || place_of(term.second) == 0);
+  });
+  std::ranges::stable_sort(terms_, {}, &Term::kind);
+  is_sound_ = index();
+}
+
+std::size_t Encoder::place_of(std::uint64_t identity) const {
+  const auto found = std::ranges::find(columns_, identity, &Column::identity);
+  return found == columns_.end() ? 0 : 1 + static_cast<std::size_t>(found - columns_.begin());
+}
+
+std::array<std::uint64_t, 2> Encoder::names_at(std::size_t place) const {
+  const auto name_at = [&](std::size_t at) { return at == 0 ? 0 : columns_[at - 1].name; };
+  if (place < first_term()) return {name_at(place), 0};
+  const auto [first, second] = parents_[place - first_term()];
+  return {name_at(first), name_at(second)};
 }
 
 bool Encoder::index() {
@@ -37,12 +58,12 @@ bool Encoder::index() {
   positional_ = true;
   for (std::size_t j = 0; j < columns_.size(); ++j) {
     const Column& column = columns_[j];
-    const std::uint64_t key = hash(column.name);
+    const std::uint64_t key = column.name;
     if (column.kind == Kind::linear) {
       number_of_[key] = number_count_++;
       positional_ = positional_ && j < position_names().size() && key == position_names()[j].key;
     } else if (column.kind == Kind::level) {
-      level_column_[combine(key, hash(column.level))] = 1 + j;
+      level_column_[combine(key, column.level)] = 1 + j;
     } else if (column.kind == Kind::other) {
       other_column_[key] = 1 + j;
     } else if (const auto number = number_of_.find(key); number != number_of_.end()) {
@@ -55,8 +76,15 @@ bool Encoder::index() {
   marked_.resize(number_count_);
   for (const Derived& indicator : indicators_) marked_[indicator.number] = true;
   linear_ = scalings_of(columns().first(number_count_));
-
-  return true;
+  // A skewed number has no such limit.
+  reaches_.assign(number_count_, tuning::absurd_distance);
+  for (const Derived& logarithm : logarithms_)
+    reaches_[logarithm.number] = std::numeric_limits<double>::infinity();
+  for (const Term& term : terms_) {
+    parents_.push_back({place_of(term.first), place_of(term.second)});
+    if (term.has_columns() && std::ranges::min(parents_.back()) == 0) return false;
+  }
+  return std::ranges::is_sorted(terms_, {}, &Term::kind);
 }
 
 bool Encoder::takes_vectors_of(std::size_t size) const {
@@ -116,34 +144,56 @@ bool Encoder::encode_numbers(const double* numbers, Encoded& out) const {
     }
   }
   const std::size_t first_level = 1 + number_count_ + logarithms_.size() + indicators_.size();
-  for (std::size_t row = 0; row < count && first_level < width(); ++row) {
-    std::fill(out.rows[row] + first_level, out.rows[row] + width(), 0.0F);
+  for (std::size_t row = 0; row < count && first_level < first_term(); ++row) {
+    std::fill(out.rows[row] + first_level, out.rows[row] + first_term(), 0.0F);
   }
   return finite;
 }
 
-bool Encoder::covers(const Features& features) const {
-  if (features.entries().empty() && takes_vectors_of(features.vector().size())) {
+void Encoder::encode_terms(Encoded& out) const {
+  for (std::size_t t = 0; t < terms_.size(); ++t) {
+    const auto [first, second] = parents_[t];
+    for (std::size_t i = 0, place = first_term() + t; i < out.rows.rows(); ++i) {
+      float* const row = out.rows[i];
+      row[place] = terms_[t].value(row[first], row[second]);
+    }
+  }
+}
+
+bool Encoder::covers(const HashedFeatures& features) const {
+  if (!features.vector.empty() && takes_vectors_of(features.vector.size())) {
     for (std::size_t j = 0; j < number_count_; ++j) {
-      const double value = features.vector()[j];
+      const double value = features.vector[j];
       if (!(std::isnan(value) ? marked_[j] : columns_[j].scaling.covers(value))) return false;
     }
     return true;
   }
   bool covered = true;
   std::size_t accounted = indicators_.size();
-  for_each_value(
-      features, categorical_,
-      [&](HashedText name, double value) {
-        const auto found = number_of_.find(name.key);
+  features.for_each(
+      [&](std::uint64_t name, double value) {
+        const auto found = number_of_.find(name);
         covered =
             covered && found != number_of_.end() && columns_[found->second].scaling.covers(value);
         if (covered && !marked_[found->second]) ++accounted;
       },
-      [&](HashedText name, Features::Kind, HashedText level) {
-        covered = covered && level_column_.contains(combine(name.key, level.key));
+      [&](std::uint64_t name, std::uint64_t level) {
+        covered = covered && level_column_.contains(combine(name, level));
       });
   return covered && accounted >= number_count_;
+}
+
+void Encoder::begin_rows(std::size_t count, Encoded& out) const {
+  out.rows.reshape(count, width() + spare);
+  out.rare_levels.clear();
+  out.ones_.clear();
+}
+
+void Encoder::add_number(std::uint64_t name, double value, std::size_t row, Encoded& out) const {
+  const auto found = number_of_.find(name);
+  if (found == number_of_.end()) return;
+  double& number = out.numbers_[(row * number_count_) + found->second];
+  number = std::isnan(number) ? value : number + value;
 }
 
 void Encoder::add_level(std::uint64_t name, std::uint64_t level, std::size_t row,
@@ -152,39 +202,49 @@ void Encoder::add_level(std::uint64_t name, std::uint64_t level, std::size_t row
   if (found == level_column_.end()) {
     found = other_column_.find(name);
     if (found == other_column_.end()) return;
+    out.rare_levels.push_back({.row = row, .category = name, .level = level});
   }
   out.ones_.push_back({.row = row, .column = found->second});
+}
+
+void Encoder::drop_absurd(Encoded& out) const {
+  vectorized([&, count = number_count_, centres = linear_[0], inverse_scales = linear_[1],
+              reaches = reaches_.data()] {
+    for (std::size_t first = 0; first < out.numbers_.size(); first += count) {
+      double* const numbers = &out.numbers_[first];
+#pragma omp simd
+      for (std::size_t j = 0; j < count; ++j) {
+        numbers[j] = std::abs((numbers[j] - centres[j]) * inverse_scales[j]) > reaches[j]
+                         ? missing
+                         : numbers[j];
+      }
+    }
+  });
 }
 
 void Encoder::finish_cells(Encoded& out) const {
   encode_numbers(out.numbers_.data(), out);
   for (const auto [row, column] : out.ones_) out.rows[row][column] = 1;
+  encode_terms(out);
 }
 
 void Encoder::encode(std::span<const Features> features, Encoded& out) const {
-  if (columns_.empty()) {
-    out.rows.reshape(features.size(), 1 + spare);
+  begin_rows(features.size(), out);
+  if (width() == 1) {
     for (std::size_t row = 0; row < features.size(); ++row) out.rows[row][0] = 1;
     return;
   }
   if (features.size() == 1 && features[0].entries().empty() &&
       takes_vectors_of(features[0].vector().size())) {
-    out.rows.reshape(1, width() + spare);
     encode_numbers(features[0].vector().data(), out);
+    encode_terms(out);
     return;
   }
-  out.rows.reshape(features.size(), width() + spare);
-  out.numbers_.assign(features.size() * number_count_, std::numeric_limits<double>::quiet_NaN());
-  out.ones_.clear();
+  out.numbers_.assign(features.size() * number_count_, missing);
   for (std::size_t row = 0; row < features.size(); ++row) {
     for_each_value(
         features[row], categorical_,
-        [&, numbers = out.numbers_.data() + (row * number_count_)](HashedText name, double value) {
-          const auto found = number_of_.find(name.key);
-          if (found == number_of_.end()) return;
-          double& number = numbers[found->second];
-          number = std::isnan(number) ? value : number + value;
-        },
+        [&](HashedText name, double value) { add_number(name.key, value, row, out); },
         [&](HashedText name, Features::Kind, HashedText level) {
           add_level(name.key, level.key, row, out);
         });
@@ -192,8 +252,24 @@ void Encoder::encode(std::span<const Features> features, Encoded& out) const {
   finish_cells(out);
 }
 
+void Encoder::encode(std::span<const HashedFeatures* const> features, Encoded& out) const {
+  begin_rows(features.size(), out);
+  out.numbers_.assign(features.size() * number_count_, missing);
+  for (std::size_t row = 0; row < features.size() && !columns_.empty(); ++row) {
+    const std::vector<double>& vector = features[row]->vector;
+    if (!vector.empty() && takes_vectors_of(vector.size())) {
+      std::ranges::copy(vector, &out.numbers_[row * number_count_]);
+      continue;
+    }
+    features[row]->for_each(
+        [&](std::uint64_t name, double value) { add_number(name, value, row, out); },
+        [&](std::uint64_t name, std::uint64_t level) { add_level(name, level, row, out); });
+  }
+  drop_absurd(out);
+  finish_cells(out);
+}
+
 void Encoder::plan(std::span<const ActionColumn> table, Encoded& out) const {
-  static constexpr double missing = std::numeric_limits<double>::quiet_NaN();
   out.sources_.assign(number_count_, {.first = &missing, .step = 0});
   out.texts_.clear();
   for (const ActionColumn& column : table) {
@@ -208,10 +284,9 @@ void Encoder::plan(std::span<const ActionColumn> table, Encoded& out) const {
 }
 
 void Encoder::encode_planned(std::size_t first, std::size_t count, Encoded& out) const {
-  out.rows.reshape(count, width() + spare);
+  begin_rows(count, out);
   out.numbers_.resize(count * number_count_);
   kernels().interleave(out.sources_.data(), number_count_, first, count, out.numbers_.data());
-  out.ones_.clear();
   for (const auto& [key, column] : out.texts_) {
     for (std::size_t row = 0; row < count; ++row) {
       const std::string_view text = column->texts[(first + row) * column->step];
@@ -225,8 +300,10 @@ void Encoder::encode(std::span<const double> matrix, std::size_t size, Encoded& 
   const std::size_t count = matrix.size() / size;
   const auto row = [&](std::size_t index) { return Features(matrix.subspan(index * size, size)); };
   if (takes_vectors_of(size)) {
-    out.rows.reshape(count, width() + spare);
-    if (encode_numbers(matrix.data(), out)) return;
+    begin_rows(count, out);
+    const bool finite = encode_numbers(matrix.data(), out);
+    encode_terms(out);
+    if (finite) return;
     const auto infinite = std::ranges::find_if(matrix, [](double x) { return std::isinf(x); });
     // Making it into Features refuses it by name.
     if (infinite != matrix.end()) row(static_cast<std::size_t>(infinite - matrix.begin()) / size);

@@ -59,15 +59,18 @@ void Schema::check(const Features& features, Schema& added) const {
       });
 }
 
-bool Schema::takes_as_they_are(std::span<const ActionColumn> columns) const {
-  return std::ranges::all_of(columns, [&](const ActionColumn& column) {
-    const std::uint64_t key = hash(column.name);
-    if (column.numbers == nullptr) {
-      return kind_of(key).value_or(Features::Kind::category) == Features::Kind::category;
-    }
-    return kind_of(key).value_or(Features::Kind::number) == Features::Kind::number &&
-           std::ranges::find(categorical_, key) == categorical_.end();
-  });
+void Schema::check(const Actions& actions) const {
+  if (actions.width() > 0) check_vector_size(actions.width());
+  if (actions.described().empty() && actions.columns().empty()) return;
+  Schema added;
+  for (const Features& features : actions.described()) check(features, added);
+  const auto may_conflict = [&](const ActionColumn& column) {
+    const auto given =
+        column.numbers == nullptr ? Features::Kind::category : Features::Kind::number;
+    return kind_of(hash(column.name)).value_or(given) != given;
+  };
+  if (std::ranges::none_of(actions.columns(), may_conflict)) return;
+  for (std::size_t k = 0; k < actions.size(); ++k) check(actions.features(k), added);
 }
 
 void Schema::merge(const Schema& added) {

@@ -24,10 +24,8 @@ class Schema {
 
   /// Refuses features that contradict the schema or `added`, and puts what is new into `added`.
   void check(const Features& features, Schema& added) const;
-  void check_vector_size(std::size_t size) const;
-  /// Whether these columns need no check: each has the type that it is known by, or is unknown, and
-  /// none has numbers that are levels.
-  [[nodiscard]] bool takes_as_they_are(std::span<const ActionColumn> columns) const;
+  /// Refuses an offer that contradicts the schema or itself.
+  void check(const Actions& actions) const;
   void merge(const Schema& added);
 
   /// The type of the feature whose name has this hash, if it has one yet.
@@ -52,6 +50,7 @@ class Schema {
   }
 
  private:
+  void check_vector_size(std::size_t size) const;
   void check_value(HashedText name, Features::Kind kind, Schema& added, const auto& value) const;
 
   std::vector<std::uint64_t> categorical_;

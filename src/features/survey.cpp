@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <iterator>
-#include <string>
 #include <tuple>
 #include <utility>
 
 #include "base/key_map.hpp"
+#include "base/tuning.hpp"
 #include "features/values.hpp"
 
 namespace tailwise {
@@ -15,23 +15,23 @@ namespace {
 using Kind = Column::Kind;
 
 struct NumberTally {
-  std::string name;
+  std::uint64_t name = 0;
   std::size_t count = 0;
   std::vector<double> values;
   std::vector<Column> columns;
 };
 
 struct LevelTally {
-  std::string name, level;
+  std::uint64_t name = 0, level = Column::no_level;
   std::size_t count = 0;
   const Column* existing = nullptr;
 };
 
-Column indicator(Kind kind, std::string name, std::string level, double share) {
+Column indicator(Kind kind, std::uint64_t name, std::uint64_t level, double share) {
   Column column;
   column.kind = kind;
-  column.name = std::move(name);
-  column.level = std::move(level);
+  column.name = name;
+  column.level = level;
   share = std::min(share, 1.0);
   column.variance = share * (1 - share);
   return column;
@@ -39,37 +39,36 @@ Column indicator(Kind kind, std::string name, std::string level, double share) {
 
 class Survey {
  public:
-  Survey(std::span<const Features* const> rows, std::span<const Column> existing,
+  Survey(std::span<const HashedFeatures* const> rows, std::span<const Column> existing,
          const SurveyOptions& options)
       : rows_(rows.size()),
         enough_(options.chosen ? 2 : std::max<std::size_t>(2, rows.size() / 200)),
+        few_levels_(options.few_levels),
         has_history_(!existing.empty()) {
     for (const Column& column : existing) remember(column);
     KeyMap<bool> seen;
-    for (const Features* row : rows) {
-      count(*row, options.categorical,
-            !options.chosen || seen.emplace(fingerprint(*row), true).second);
+    for (const HashedFeatures* row : rows) {
+      count(*row, !options.chosen || seen.emplace(row->fingerprint(), true).second);
     }
   }
 
   std::vector<Column> columns() && {
     add_numbers();
     add_levels();
-    // Shorter names first puts "2" before "10", so that a vector's columns follow its positions.
+    // A vector's columns follow its positions.
     std::ranges::sort(columns_, {}, [](const Column& c) {
-      return std::make_tuple(c.kind, c.name.size(), std::string_view(c.name),
-                             std::string_view(c.level));
+      return std::make_tuple(c.kind, position_of(c.name), c.name, c.level);
     });
     return std::move(columns_);
   }
 
  private:
   void remember(const Column& column) {
-    const std::uint64_t key = hash(column.name);
+    const std::uint64_t key = column.name;
     if (column.kind == Kind::other) {
-      others_[key] = {.name = column.name, .level = {}, .count = 0, .existing = &column};
+      others_[key] = {.name = column.name, .count = 0, .existing = &column};
     } else if (column.kind == Kind::level) {
-      levels_[combine(key, hash(column.level))] = {
+      levels_[combine(key, column.level)] = {
           .name = column.name, .level = column.level, .count = 0, .existing = &column};
     } else {
       numbers_[key].name = column.name;
@@ -90,20 +89,19 @@ class Survey {
     return place->second;
   }
 
-  void count(const Features& row, std::span<const std::uint64_t> categorical, bool distinct) {
+  void count(const HashedFeatures& row, bool distinct) {
     std::size_t position = 0;
-    for_each_value(
-        row, categorical,
-        [&](HashedText name, double value) {
-          NumberTally& tally = number_at(position++, name.key);
-          if (tally.count++ == 0) tally.name = name.text;
+    row.for_each(
+        [&](std::uint64_t name, double value) {
+          NumberTally& tally = number_at(position++, name);
+          if (tally.count++ == 0) tally.name = name;
           if (distinct) tally.values.push_back(std::clamp(value, -1e300, 1e300));
         },
-        [&](HashedText name, Features::Kind, HashedText level) {
-          LevelTally& tally = levels_[combine(name.key, level.key)];
+        [&](std::uint64_t name, std::uint64_t level) {
+          LevelTally& tally = levels_[combine(name, level)];
           if (tally.count++ > 0) return;
-          tally.name = name.text;
-          tally.level = level.text;
+          tally.name = name;
+          tally.level = level;
         });
   }
 
@@ -126,7 +124,7 @@ class Survey {
     if (size < 32) return false;
     const auto outside = static_cast<std::size_t>(
         std::ranges::count_if(tally.values, [&](double x) { return !scaling.covers(x); }));
-    if (8 * outside > size) {
+    if (2 * outside > size) {  // a burst of placeholders is less
       tally.values.insert(tally.values.end(), size / 8,
                           scaling.centre + (scaling.low / scaling.inverse_scale));
       tally.values.insert(tally.values.end(), size / 8,
@@ -148,7 +146,8 @@ class Survey {
     if (made.logarithm) tally.columns.push_back(std::move(*made.logarithm));
     for (Column& column : tally.columns) column.variance *= std::min(1.0, share(tally.count));
     if (has_history_)
-      tally.columns.push_back(indicator(Kind::present, tally.name, {}, share(tally.count)));
+      tally.columns.push_back(
+          indicator(Kind::present, tally.name, Column::no_level, share(tally.count)));
     for (Column& column : tally.columns) column.generation = generation;
   }
 
@@ -176,7 +175,8 @@ class Survey {
       if (is_new || outgrown(*tally)) define(*tally);
       const bool marked = tally->columns.back().kind >= Kind::missing;
       if (!marked && tally->count + enough_ <= rows_) {
-        tally->columns.push_back(indicator(Kind::missing, tally->name, {}, share(tally->count)));
+        tally->columns.push_back(
+            indicator(Kind::missing, tally->name, Column::no_level, share(tally->count)));
       }
       std::ranges::move(tally->columns, std::back_inserter(columns_));
     }
@@ -190,11 +190,18 @@ class Survey {
 
   void add_levels() {
     const auto established = [](const LevelTally& tally) { return tally.existing != nullptr; };
-    const auto earned = [&](const LevelTally& t) { return established(t) || t.count >= enough_; };
+    const auto recurs = [&](const LevelTally& t) { return established(t) || t.count >= enough_; };
+    KeyMap<std::size_t> levels_of;
+    for (const auto& [key, tally] : levels_) ++levels_of[tally.name];
+    const auto earned = [&](const LevelTally& t) {
+      return recurs(t) && !is_day(t.level) &&
+             (established(t) || levels_of[t.name] <= few_levels_ ||
+              share(t.count) >= tuning::rare_share);
+    };
     KeyMap<std::size_t> kept_of;
     std::size_t kept = 0;
     for (const LevelTally* tally : by_rank(levels_, established)) {
-      const std::uint64_t key = hash(tally->name);
+      const std::uint64_t key = tally->name;
       if (earned(*tally) && kept < most_levels && kept_of[key] < most_levels_of_one) {
         ++kept;
         ++kept_of[key];
@@ -206,11 +213,11 @@ class Survey {
     }
     kept = 0;
     for (const LevelTally* tally : by_rank(others_, established)) {
-      if (earned(*tally) && ++kept <= most_levels_of_one) add(Kind::other, *tally);
+      if (recurs(*tally) && ++kept <= most_levels_of_one) add(Kind::other, *tally);
     }
   }
 
-  std::size_t rows_, enough_;
+  std::size_t rows_, enough_, few_levels_;
   bool has_history_;
   KeyMap<NumberTally> numbers_;
   std::vector<std::pair<std::uint64_t, NumberTally*>> last_row_;
@@ -220,8 +227,8 @@ class Survey {
 
 }  // namespace
 
-std::vector<Column> survey(std::span<const Features* const> rows, std::span<const Column> existing,
-                           const SurveyOptions& options) {
+std::vector<Column> survey(std::span<const HashedFeatures* const> rows,
+                           std::span<const Column> existing, const SurveyOptions& options) {
   return Survey(rows, existing, options).columns();
 }
 

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
 #include "features/column.hpp"
-#include "tailwise/features.hpp"
+#include "features/hashed_features.hpp"
 
 namespace tailwise {
 
@@ -16,15 +17,16 @@ inline constexpr std::size_t most_levels = 256;
 inline constexpr std::size_t most_levels_of_one = 64;
 
 struct SurveyOptions {
-  std::span<const std::uint64_t> categorical;
   /// The rows are chosen actions. A favourite then repeats, which must not shrink the scales, and
   /// a level may be rare only because it has not been tried.
-  bool chosen;
+  bool chosen = false;
+  /// A category with more levels than this gets columns only for those that are common.
+  std::size_t few_levels = std::numeric_limits<std::size_t>::max();
 };
 
 /// The columns that `rows` call for, in their order. A name or a level earns one by recurring. The
 /// `existing` ones stay as they are, unless a number has left its range or room is needed.
-std::vector<Column> survey(std::span<const Features* const> rows, std::span<const Column> existing,
-                           const SurveyOptions& options);
+std::vector<Column> survey(std::span<const HashedFeatures* const> rows,
+                           std::span<const Column> existing, const SurveyOptions& options);
 
 }  // namespace tailwise

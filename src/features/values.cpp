@@ -1,8 +1,8 @@
 #include "features/values.hpp"
 
-#include <bit>
 #include <utility>
 
+#include "base/key_map.hpp"
 #include "tailwise/limits.hpp"
 
 namespace tailwise {
@@ -18,16 +18,6 @@ struct HashedTexts {
 
 }  // namespace
 
-std::uint64_t fingerprint(const Features& features) {
-  std::uint64_t sum = 0;
-  for (const double x : features.vector())
-    sum = (sum * golden_step) + mix(std::bit_cast<std::uint64_t>(x));
-  for (const auto& entry : features.entries()) {
-    sum += combine(entry.key ^ entry.level, std::bit_cast<std::uint64_t>(entry.number));
-  }
-  return mix(sum);
-}
-
 std::span<const HashedText> position_names() {
   static const HashedTexts names([] {
     std::vector<std::string> texts(limits::vector_size);
@@ -35,6 +25,16 @@ std::span<const HashedText> position_names() {
     return texts;
   }());
   return names.hashed;
+}
+
+std::size_t position_of(std::uint64_t name) {
+  static const KeyMap<std::size_t> places = [] {
+    KeyMap<std::size_t> found;
+    for (const HashedText& each : position_names()) found.emplace(each.key, found.size());
+    return found;
+  }();
+  const auto place = places.find(name);
+  return place == places.end() ? places.size() : place->second;
 }
 
 std::span<const HashedText> time_levels() {

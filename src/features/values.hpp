@@ -21,16 +21,19 @@ struct HashedText {
   std::string_view text;
 };
 
-/// A hash of all values, whatever the order of their names.
-std::uint64_t fingerprint(const Features& features);
-
 /// "0", "1" and so on: the names that a vector's numbers stand for.
 std::span<const HashedText> position_names();
 /// "Monday" to "Sunday", then "hour 0" to "hour 23".
 std::span<const HashedText> time_levels();
 
-/// Calls `on_number(name, value)` or `on_level(name, kind, level)` for each value. A time is two
-/// levels, and a number whose name's hash is in `categorical` is one.
+/// The place of a name among `position_names`, or their number if it is not one.
+std::size_t position_of(std::uint64_t name);
+
+/// A calendar day is a level whose key is its number since the year 1.
+constexpr bool is_day(std::uint64_t level) { return level < 1U << 22U; }
+
+/// Calls `on_number(name, value)` or `on_level(name, kind, level)` for each value. A time is three
+/// levels, its weekday, hour and day, and a number whose name's hash is in `categorical` is one.
 void for_each_value(const Features& features, std::span<const std::uint64_t> categorical,
                     const auto& on_number, const auto& on_level) {
   const auto number = [&](HashedText name, double value) {
@@ -57,6 +60,9 @@ void for_each_value(const Features& features, std::span<const std::uint64_t> cat
     } else {
       on_level(name, entry.kind, time_levels()[weekday_of(entry.number)]);
       on_level(name, entry.kind, time_levels()[7 + hour_of(entry.number)]);
+      const auto day = static_cast<std::uint64_t>((entry.number / 86'400) + 719'163);
+      on_level(HashedText{.key = mix(name.key), .text = name.text}, entry.kind,
+               HashedText{.key = day, .text = {}});
     }
   }
 }

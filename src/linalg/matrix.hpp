@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -50,6 +51,7 @@ class Matrix {
   /// Every row, padding included.
   std::span<T> flat() { return {values_.data(), rows_ * stride_}; }
 
+  /// With its padding, as format 1 has it. See `Unpadded`.
   void store(auto& archive) {
     archive(rows_, columns_, values_);
     if (!archive.reading) return;
@@ -62,6 +64,28 @@ class Matrix {
   // Aligned within a plain allocation, which is far quicker than posix_memalign.
   std::vector<T, boost::alignment::aligned_allocator_adaptor<std::allocator<T>, vector_alignment>>
       values_;
+};
+
+/// Stores a matrix's numbers alone.
+template <class T>
+struct Unpadded {
+  explicit Unpadded(Matrix<T>& stored) : matrix(&stored) {}
+
+  void store(auto& archive) {
+    std::size_t rows = matrix->rows();
+    std::size_t columns = matrix->columns();
+    std::vector<T> values;
+    for (std::size_t i = 0; i < rows; ++i) {
+      values.insert(values.end(), (*matrix)[i], (*matrix)[i] + columns);
+    }
+    archive(rows, columns, values);
+    if (!archive.reading) return;
+    archive.require(rows == 0 ? values.empty() : columns > 0 && values.size() / rows == columns);
+    matrix->reset(rows, rows == 0 ? 0 : columns);
+    for (std::size_t i = 0; i < rows; ++i) std::copy_n(&values[i * columns], columns, (*matrix)[i]);
+  }
+
+  Matrix<T>* matrix;
 };
 
 }  // namespace tailwise

@@ -1,5 +1,6 @@
 // Which columns of a log, or of a table of actions, hold what.
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/check.hpp"
@@ -25,7 +26,10 @@ std::optional<std::string> first_present(const TablePart& part, Names names) {
 }  // namespace
 
 LogColumns::LogColumns(const TablePart& part, const TableLogOptions& options)
-    : probability(options.probability), unit(options.unit) {
+    : probability(options.probability),
+      unit(options.unit),
+      time(options.time),
+      position(options.position) {
   const bool open_bandit = is_open_bandit(part);
   action = options.action.value_or(open_bandit ? "item_id" : "action");
   reward = options.reward.value_or(open_bandit ? "click" : "reward");
@@ -38,14 +42,24 @@ LogColumns::LogColumns(const TablePart& part, const TableLogOptions& options)
   }
   action = part.columns[part.position(action)];
   reward = part.columns[part.position(reward)];
-  if (unit) unit = part.columns[part.position(*unit)];
+  for (std::optional<std::string>* name : {&unit, &time, &position}) {
+    if (*name) *name = part.columns[part.position(**name)];
+  }
 }
 
 std::vector<ColumnRequest> LogColumns::requests() const {
   std::vector<ColumnRequest> list = {{.name = action, .type = Type::text},
                                      {.name = reward, .type = Type::number}};
   if (probability) list.push_back({.name = *probability, .type = Type::number});
+  std::ranges::move(extras(), std::back_inserter(list));
+  return list;
+}
+
+std::vector<ColumnRequest> LogColumns::extras() const {
+  std::vector<ColumnRequest> list;
   if (unit) list.push_back({.name = *unit, .type = Type::text});
+  if (position) list.push_back({.name = *position, .type = Type::number});
+  if (time) list.push_back({.name = *time});
   return list;
 }
 
@@ -53,15 +67,17 @@ void LogColumns::declare_context(const TablePart& part, const TableLogOptions& o
                                  LogFacts& facts) const {
   std::vector<bool> taken(part.columns.size());
   const auto take = [&](const std::string& name) {
-    const std::size_t position = part.position(name);
-    if (taken[position]) {
+    const std::size_t place = part.position(name);
+    if (taken[place]) {
       fail("column ", in_quotes(name), " is named twice among the action, the reward, the ",
-           "probability, the unit and the context. Give each column one role.");
+           "probability, the unit, the time, the position and the context. Give each column one "
+           "role.");
     }
-    taken[position] = true;
+    taken[place] = true;
   };
   for (const ColumnRequest& request : requests()) take(request.name);
   if (options.context) {
+    if (time) taken[part.position(*time)] = false;  // its weekday and hour may matter too
     facts.context = *options.context;
     std::ranges::for_each(facts.context, take);
     return;

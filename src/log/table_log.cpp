@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <limits>
 #include <numeric>
 #include <utility>
@@ -9,15 +10,28 @@
 #include "base/check.hpp"
 #include "base/pipeline.hpp"
 #include "event/row_marks.hpp"
+#include "event/time.hpp"
 #include "log/id_index.hpp"
 #include "log/outcome.hpp"
 #include "log/outcome_store.hpp"
 #include "table/batch_table.hpp"
+#include "tailwise/limits.hpp"
 
 namespace tailwise {
 namespace {
 
 using Type = ColumnRequest::Type;
+
+double time_at(const ArrowColumn& column, std::size_t row) {
+  std::optional<double> time;
+  if (column.kind() <= ArrowColumn::Kind::time) time = column.number(row);
+  if (column.kind() == ArrowColumn::Kind::text) time = parse_time(column.text(row));
+  if (time && std::isfinite(*time)) return *time;
+  fail(
+      "the time must be a date, such as 2024-05-31, or a number. Give one in every row, or leave "
+      "time out.");
+}
+
 // The first pass keeps each row's outcome, so that a pass without features reads no file.
 class TableLog final : public LogSource {
  public:
@@ -29,12 +43,17 @@ class TableLog final : public LogSource {
     facts.name = parts_[0]->name;
     facts.is_table = true;
     facts.has_units = roles_.unit.has_value();
+    facts.has_times = facts.times_rise = roles_.time.has_value();
     facts.keeps_outcomes = !facts.has_units;
     facts.goal = options.goal.value_or(Goal::maximize);
     if (!roles_.probability) {
       facts.probabilities = options.even_split ? Probabilities::even_split : Probabilities::absent;
     }
     roles_.declare_context(*parts_[0], options, facts);
+    for (std::size_t i = 0; roles_.time && i < facts.context.size(); ++i) {
+      if (parts_[0]->position(facts.context[i]) == parts_[0]->position(*roles_.time))
+        time_in_context_ = i;
+    }
     if (actions_ && !actions_->ids()) fail("the actions given have no ids. Add an 'id' column.");
 
     IdIndex ids(actions_ ? actions_->ids().get() : nullptr);
@@ -118,8 +137,8 @@ class TableLog final : public LogSource {
         const std::size_t position = chunk.positions[i];
         LogRow& row = chunk.rows[i++];
         fill(outcome, features, row);
-        chunk.batch->at(position,
-                        [&] { read_rest(*chunk.batch, position, outcome, row.decision); });
+        chunk.batch->at(
+            position, [&] { read_rest(*chunk.batch, position, outcome, features, row.decision); });
       }
     });
   }
@@ -188,6 +207,11 @@ class TableLog final : public LogSource {
           column = &rows.columns[2];
           check_probability(probabilities[i]);
         }
+        // The position and the time come last.
+        column = &rows.columns.back();
+        if (roles_.time) note_time(*column, row);
+        column -= roles_.time ? 1 : 0;
+        if (roles_.position) note_position(column->number(row));
         outcomes_.add(
             {.reward = rewards[i], .probability = probabilities[i], .index = action.number});
         facts.fingerprint = extend_mark(facts.fingerprint, outcome_mark(action.key, rewards[i]));
@@ -198,25 +222,50 @@ class TableLog final : public LogSource {
     }
   }
 
-  // The reward, which shows skipped rows and a changed file; the unit; and the context.
+  void note_time(const ArrowColumn& column, std::size_t row) {
+    const double time = time_at(column, row);
+    if (std::exchange(latest_time_, time) > time) facts.times_rise = false;
+  }
+
+  void note_position(double position) {
+    if (!(position >= 0 && position <= limits::actions && position == std::floor(position))) {
+      fail("the position is ", position, "; it must be a whole number, from 0 or from 1.");
+    }
+    top_position_ = std::min(top_position_, position);
+  }
+
+  // The reward, which shows skipped rows and a changed file; the extras; and the context.
   [[nodiscard]] std::vector<ColumnRequest> later_requests(const ScanOptions& options) const {
     std::vector<ColumnRequest> requests = {{.name = roles_.reward, .type = Type::number}};
-    if (roles_.unit) requests.push_back({.name = *roles_.unit, .type = Type::text});
-    if (options.features) request_context(facts.context, options, requests);
+    std::ranges::move(roles_.extras(), std::back_inserter(requests));
+    if (!options.features) return requests;
+    if (time_in_context_) requests.pop_back();  // a column can be asked for only once
+    request_context(facts.context, options, requests);
     return requests;
   }
 
-  void read_rest(const TableRows& rows, std::size_t row, const Outcome& outcome,
+  void read_rest(const TableRows& rows, std::size_t row, const Outcome& outcome, bool features,
                  Decision& decision) const {
     const double reward = rows.columns[0].number(row);
     if (reward != outcome.reward && !std::isnan(reward)) {
       fail("the reward has changed since the log was read. Read it again.");
     }
+    std::size_t next = 1;
     if (roles_.unit) {
       std::string digits;
-      decision.unit = rows.columns[1].label(row, digits);
+      decision.unit = rows.columns[next++].label(row, digits);
     }
-    read_row(std::span(rows.columns).subspan(roles_.unit ? 2 : 1), row, decision.context);
+    if (roles_.position) {
+      const double position = rows.columns[next++].number(row) - top_position_;
+      decision.position =
+          position > 0 && position <= limits::actions ? static_cast<std::size_t>(position) : 0;
+    }
+    if (roles_.time) {
+      const bool is_in_context = features && time_in_context_;
+      decision.time = time_at(rows.columns[is_in_context ? next + *time_in_context_ : next], row);
+      next += is_in_context ? 0 : 1;
+    }
+    read_row(std::span(rows.columns).subspan(next), row, decision.context);
   }
 
   TableParts parts_;
@@ -224,6 +273,9 @@ class TableLog final : public LogSource {
   LogColumns roles_;
   std::shared_ptr<const Actions> actions_;
   OutcomeStore outcomes_;
+  std::optional<std::size_t> time_in_context_;  // its place there
+  double latest_time_ = std::numeric_limits<double>::lowest();
+  double top_position_ = 1;  // or 0, if the table counts from there
 };
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace tailwise {
 
 /// A name that is absent is looked for under its usual spellings.
 struct TableLogOptions : LogOptions {
-  std::optional<std::string> action, reward, probability, unit;
+  std::optional<std::string> action, reward, probability, unit, time, position;
   bool even_split = false;  ///< every action had the same chance; there is no probability column
   std::optional<std::vector<std::string>> context;
   bool all_context = false;
@@ -23,10 +23,13 @@ struct TableLogOptions : LogOptions {
 /// Which of a table's columns hold what.
 struct LogColumns {
   std::string action, reward;
-  std::optional<std::string> probability, unit;
+  std::optional<std::string> probability, unit, time, position;
 
   LogColumns(const TablePart& part, const TableLogOptions& options);
+  /// The action, the reward and any probability, and then `extras`.
   [[nodiscard]] std::vector<ColumnRequest> requests() const;
+  /// Those that it has of the unit, the position and the time, in this order.
+  [[nodiscard]] std::vector<ColumnRequest> extras() const;
   /// Sorts the other columns into the `context` and the `undeclared` of `facts`.
   void declare_context(const TablePart& part, const TableLogOptions& options,
                        LogFacts& facts) const;

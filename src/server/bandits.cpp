@@ -34,6 +34,14 @@ std::string summary_json(const Summary& summary) {
         .add("effect_on_choice", feature.effect_on_choice)
         .finish();
   });
+  const std::string terms = json_list(summary.terms, storage::json_text);
+  const std::string changes = json_list(summary.changes, [](const ChangeSummary& change) {
+    return ObjectWriter()
+        .add("kind", change.kind)
+        .add("first", change.first)
+        .add("last", change.last)
+        .finish();
+  });
   return ObjectWriter()
       .add("learned", summary.learned)
       .add("recent_mean", summary.recent_mean)
@@ -41,6 +49,8 @@ std::string summary_json(const Summary& summary) {
       .add("tail", Json{tail})
       .add("actions", Json{actions})
       .add("features", Json{features})
+      .add("terms", Json{terms})
+      .add("changes", Json{changes})
       .finish();
 }
 

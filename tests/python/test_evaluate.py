@@ -205,7 +205,7 @@ def test_a_backtest_decides_each_row_before_it_learns_it():
     for row in frame.itertuples():
         context = {"device": row.device, "visits": row.visits}
         weights.append(bandit.probabilities(OFFERS, context)[OFFERS.index(row.offer)] / row.p)
-        bandit.fit(read(frame.loc[[row.Index]], actions=OFFERS))
+        bandit.learn(bandit.choose([row.offer], context), row.spend)
     assert result.value == pytest.approx(np.average(frame.spend, weights=weights))
 
 

@@ -122,7 +122,7 @@ def test_ids_that_were_typed_in_two_ways(tmp_path):
     assert tw.read_log(path, actions=["a", "A"]).actions.tolist() == ["a", "A"]
 
 
-def test_a_warm_start_equals_learning_online(tmp_path):
+def test_a_warm_start_is_as_good_as_learning_online(tmp_path):
     online, decisions = tw.Bandit(seed=1), []
     rewards = []
     for row in FRAME.itertuples():
@@ -133,8 +133,9 @@ def test_a_warm_start_equals_learning_online(tmp_path):
     tw.write_log(decisions[:-1], rewards[:-1], path)
     tw.write_log(decisions[-1], rewards[-1], path)
     table = FRAME.assign(offer=[d.action for d in decisions], spend=rewards)
-    for log in tw.read_log(path), tw.read_log(table, **COLUMNS, context=CONTEXT):
-        assert expected(fitted(log)) == pytest.approx(expected(online), rel=1e-5)
+    timed = tw.read_log(table.assign(t=range(len(table))), **COLUMNS, context=CONTEXT, time="t")
+    assert expected(fitted(tw.read_log(path))) == pytest.approx(expected(fitted(timed)), rel=1e-5)
+    assert expected(fitted(timed)) == pytest.approx(expected(online), rel=0.02)
 
 
 def test_a_log_of_ours_carries_its_goal(tmp_path):
@@ -209,10 +210,11 @@ def test_vw_text_reads_as_its_features(tmp_path):
             "reward": (n % 4 == 0) * 3,
             "u.a": 2 * (n % 4) or None,
             "c": f"v{n % 4}",
+            "n": n,
         }
         for n in range(200)
     ]
-    table = tw.read_log(pa.Table.from_pylist(rows), context="all")
+    table = tw.read_log(pa.Table.from_pylist(rows), context="all", time="n")
     assert (len(log), log.skipped) == (200, 2)
     visitor = {"u": {"a": 4}, "c": "v2"}
     assert expected(fitted(log), [1, 2], visitor) == expected(fitted(table), [1, 2], visitor)
@@ -267,7 +269,9 @@ def test_fit_learns_the_played_actions_features_from_adf_text(tmp_path):
     for played, size, reward in events:
         online.learn(online.choose([{"a.size": size + played}]), reward)
     offer = [{"a.size": 1}, {"a.size": 8}]
-    assert fitted(log).choose(offer).expected.tolist() == online.choose(offer).expected.tolist()
+    assert fitted(log).choose(offer).expected == pytest.approx(
+        online.choose(offer).expected, rel=0.01
+    )
 
 
 @pytest.mark.parametrize("kind", ["int8", "int64", "uint64", "float32", "Int32"])
@@ -361,13 +365,10 @@ def test_vowpal_wabbits_samples(shared, name, labelled, costs, probabilities):
 
 
 @pytest.mark.parametrize("ascending", [True, False])
-def test_a_log_sorted_by_its_reward_is_not_learnt(ascending):
+def test_a_log_sorted_by_its_reward_is_not_backtested(ascending):
     random = np.random.default_rng(0)
     rewards = (random.random(2000) < 0.05) * random.lognormal(size=2000)
     table = pd.DataFrame({"action": random.choice(["a", "b"], 2000), "reward": rewards})
     log = tw.read_log(table.sort_values("reward", ascending=ascending), probability="uniform")
-    bandit = tw.Bandit(seed=0)
-    for learn in (bandit.fit, lambda log: tw.backtest(log, bandit)):
-        with pytest.raises(tw.InputError, match="sorted by its reward"):
-            learn(log)
-    assert bandit.learned == 0
+    with pytest.raises(tw.InputError, match="sorted by its reward"):
+        tw.backtest(log, tw.Bandit(seed=0))

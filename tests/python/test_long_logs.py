@@ -36,7 +36,8 @@ def adf_text(frame, end="\n"):
 def test_any_part_of_several_files_equals_that_of_a_table(tmp_path, end):
     (tmp_path / "1").write_bytes(b"\xef\xbb\xbf" + adf_text(FRAME[:15_000], end))
     (tmp_path / "2").write_bytes(gzip.compress(adf_text(FRAME[15_000:], end).rstrip()))
-    lines, table = tw.read_log(tmp_path), tw.read_log(FRAME, **COLUMNS, context=CONTEXT)
+    lines = tw.read_log(tmp_path)
+    table = tw.read_log(FRAME.assign(t=range(ROWS)), **COLUMNS, context=CONTEXT, time="t")
     for part in lambda log: log, lambda log: log.split(0.4)[1].split(0.5)[0]:
         assert part(lines).rewards.tolist() == part(table).rewards.tolist()
         assert expected(part(lines)) == expected(part(table))

@@ -30,6 +30,8 @@ _OPTIONS = [
         help="Its columns that were known before choosing, as names or globs; 'all'; or 'none'.",
     ),
     click.option("--unit", metavar="COLUMN", help="Whose row it is, if one user has several."),
+    click.option("--time", metavar="COLUMN", help="When each row happened, to follow changes."),
+    click.option("--position", metavar="COLUMN", help="Each row's place in a ranking."),
     click.option("--actions", metavar="FILE", help="A table of the actions' ids and features."),
     click.option(
         "--missing-reward", metavar="N", help="A number that stands in for an empty one, or 'skip'."
@@ -77,7 +79,8 @@ def open_log(options: dict[str, Any], models: Sequence[Bandit] = ()) -> Log:
             missing = float(missing)
         except ValueError:
             raise InputError(f"--missing-reward is {missing!r}; give a number or 'skip'.") from None
-    same = ("action", "reward", "probability", "unit", "actions", "format", "goal")
+    same: tuple[str, ...] = ("action", "reward", "probability", "unit", "time", "position")
+    same += ("actions", "format", "goal")
     with _shared.progress("Reading") as advance:
         return read_log(
             options["log"],

@@ -1,4 +1,4 @@
-#include "model/covariance_sum.hpp"
+#include "model/glm/covariance_sum.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // The block solver against one dense regression with a set of columns for each id.
-#include "model/ridge.hpp"
+#include "model/glm/ridge.hpp"
 
 #include <gtest/gtest.h>
 
@@ -15,7 +15,7 @@ namespace {
 
 Encoder numbers(const std::vector<std::string>& names) {
   std::vector<Column> columns(names.size());
-  for (std::size_t j = 0; j < names.size(); ++j) columns[j].name = names[j];
+  for (std::size_t j = 0; j < names.size(); ++j) columns[j].name = hash(names[j]);
   return {columns, {}};
 }
 
@@ -127,11 +127,11 @@ TEST(RidgeTest, NewColumnsLeaveTheOldOnesAsTheyWere) {
   };
   const Coefficients before = solve(problem.layout);
   const Layout wider(numbers({"a", "aa", "b"}), numbers({"w", "x", "y", "z"}));
-  const std::vector<std::size_t> next = wider.continuations(problem.layout);
+  const std::vector<Layout::Move> next = wider.moves_from(problem.layout);
   problem.sums.relayout(wider, next);
   const Coefficients after = solve(wider);
-  for (std::size_t j = 0; j < before.shared.size(); ++j)
-    EXPECT_NEAR(after.shared[next[j]], before.shared[j], tolerance);
+  EXPECT_EQ(next.size(), before.shared.size());
+  for (const auto [from, to] : next) EXPECT_NEAR(after.shared[to], before.shared[from], tolerance);
   EXPECT_NEAR(after.own[1][3], before.own[1][2], tolerance);
   EXPECT_EQ(after.own[1][2], 0);
 }

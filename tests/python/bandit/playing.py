@@ -3,6 +3,7 @@
 import numpy as np
 
 IDS = ["a", "b", "c", "d"]
+SAMPLE_ROWS = 16_384  # a model's sample of rows fills up to this, and is then halved
 
 
 def play(bandit, actions, rewards, contexts=None):

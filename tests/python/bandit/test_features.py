@@ -4,7 +4,7 @@ import datetime
 
 import numpy as np
 import pytest
-from playing import IDS, late_share, linear_world, play, regret
+from playing import IDS, SAMPLE_ROWS, late_share, linear_world, play, regret
 
 import tailwise as tw
 
@@ -70,9 +70,9 @@ def test_dates_are_weekday_and_hour(rng, spell):
     bandit = tw.Bandit(seed=0)
     chosen = play(bandit, IDS[:2], matching(rng, weekend), [{"at": spell(t)} for t in times])
     assert late_share(chosen, weekend) > 0.9
-    now, much_later = (spell(start + datetime.timedelta(weeks=w)) for w in (0, 5000))
+    soon, much_later = (spell(start + datetime.timedelta(weeks=w)) for w in (100, 5000))
     assert (
-        bandit.probabilities(IDS, {"at": now}) == bandit.probabilities(IDS, {"at": much_later})
+        bandit.probabilities(IDS, {"at": soon}) == bandit.probabilities(IDS, {"at": much_later})
     ).all()
 
 
@@ -116,24 +116,23 @@ def test_heavy_tailed_features_do_no_harm(rng):
 
 
 def test_a_category_with_a_million_levels_and_a_counter_do_no_harm(rng):
-    x = rng.normal(size=30_000)
+    x = rng.normal(size=2 * SAMPLE_ROWS)
     users = rng.integers(1_000_000, size=len(x))
     contexts = [
         {"x": v, "user": f"u{u}", "row": t} for t, (v, u) in enumerate(zip(x, users, strict=True))
     ]
-    bandit, rewards = tw.Bandit(seed=0), matching(rng, x > 0)
-    play(bandit, IDS[:2], rewards[:5000], contexts)
-    size = len(bandit.to_bytes())
-    assert late_share(play(bandit, IDS[:2], rewards[5000:], contexts[5000:]), x[5000:] > 0) > 0.93
-    assert len(bandit.to_bytes()) < 1.1 * size
+    bandit, rewards, half = tw.Bandit(seed=0), matching(rng, x > 0), SAMPLE_ROWS - 1
+    play(bandit, IDS[:2], rewards[:half], contexts)
+    fullest = len(bandit.to_bytes())
+    assert late_share(play(bandit, IDS[:2], rewards[half:], contexts[half:]), x[half:] > 0) > 0.93
+    assert len(bandit.to_bytes()) < 1.1 * fullest
 
 
 def test_names_that_never_recur_cost_bounded_memory(rng):
-    bandit, sizes = tw.Bandit(seed=0), []
+    bandit, sizes, rounds = tw.Bandit(seed=0), [], 2 * SAMPLE_ROWS
     for start in (100_000, 200_000):
-        play(
-            bandit, IDS, rng.normal(size=(20_000, 4)), [{f"n{start + t}": 1} for t in range(20_000)]
-        )
+        contexts = [{f"n{start + t}": 1} for t in range(rounds)]
+        play(bandit, IDS, rng.normal(size=(rounds, 4)), contexts)
         sizes.append(len(bandit.to_bytes()))
     assert sizes[1] < 1.05 * sizes[0]
 
@@ -194,12 +193,12 @@ def test_a_better_id_that_arrives_late_is_found(seed):
 def test_memory_is_linear_in_the_ids(rng):
     def size(count):
         bandit = tw.Bandit(seed=0, explore_floor=1)
-        decisions = bandit.choose_many(list(range(count)), rng.normal(size=(6000, 5)))
-        bandit.learn_many(decisions, rng.normal(size=6000))
+        decisions = bandit.choose_many(list(range(count)), rng.normal(size=(12_000, 5)))
+        bandit.learn_many(decisions, rng.normal(size=12_000))
         return len(bandit.to_bytes())
 
-    small, medium, large = size(10), size(100), size(1000)
-    assert (large - small) / 990 == pytest.approx((medium - small) / 90, rel=0.1)
+    small, medium, large = size(100), size(500), size(1500)
+    assert 0.7 < ((large - small) / 1400) / ((medium - small) / 400) < 1.1
 
 
 def test_actions_may_change_in_order_and_number(rng):

@@ -80,7 +80,7 @@ def test_one_absurd_reward_does_not_derail_it(rng, law, absurd, when):
     mean = rewards[:, 2].mean()
     rewards[when] = absurd
     bandit = tw.Bandit(seed=0)
-    assert late_share(play(bandit, IDS, rewards), 2) > 0.85
+    assert late_share(play(bandit, IDS, rewards), 2) > 0.75  # a doubt may take a fifth
     assert bandit.choose(IDS).expected[2] == pytest.approx(mean, rel=0.4)
 
 

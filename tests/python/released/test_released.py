@@ -42,6 +42,45 @@ def test_a_model_expects_what_it_did(name):
         assert expectations(opened, facts) == pytest.approx(np.array(facts["expected"]), rel=1e-3)
 
 
+def law_of(name, rng):
+    """The rewards that the model were trained on."""
+
+    def reward(context, index):
+        z = [0.3 * context["x"], -0.3 * context["x"], 0.3 * (context["device"] == "phone") - 0.1]
+        if name == "revenue":
+            buys = rng.random() < 0.1 * np.exp(z[index])
+            return buys * rng.lognormal(3.5 + 0.1 * index, 1)
+        if name == "jackpots":
+            wins = rng.random() < [0.002, 0.03, 0.01][index]
+            return 5 + z[index] + rng.normal() + wins * rng.exponential(100)
+        if name == "latency":
+            stall = (rng.random() < 0.02) * rng.exponential(500)
+            return 60 * np.exp(z[index]) * rng.lognormal(0, 0.4) + stall
+        return 10 + (3 if name == "normal" else 1) * z[index] + rng.normal()
+
+    return reward
+
+
+@pytest.mark.parametrize("name", ["normal", "revenue", "latency", "jackpots", "fitted", "young"])
+def test_further_rewards_refine_a_model_and_do_not_start_again(name):
+    rng, bandit, facts = np.random.default_rng(1), model(name), FACTS["models"][name]
+    reward, before = law_of(name, rng), np.array(facts["expected"])
+    # Each stretch ends after a step of its own: a solve, a survey of the columns, and a rebuild.
+    for rounds, drift in [(30, 0.05), (1500, 0.05), (2 * facts["learned"], 0.08)]:
+        for _ in range(rounds):
+            device = rng.choice(["phone", "desktop", "tablet"])
+            context = {"device": device, "x": rng.normal(), "spend": rng.lognormal(3, 1)}
+            decision = bandit.choose(IDS, context)
+            bandit.learn(decision, reward(context, decision.index))
+        assert np.abs(expectations(bandit, facts) / before - 1).mean() < drift
+    assert bandit.learned == 3 * facts["learned"] + 1530
+
+
+def test_addresses_are_gone_from_a_model_once_it_is_saved_again():
+    assert b"@example.com" in unpacked("models/addresses.tw")
+    assert b"@example.com" not in model("addresses").to_bytes()
+
+
 def test_a_shard_merges_into_its_bandit():
     bandit, facts = model("normal"), FACTS["models"]["normal"]
     bandit.merge(model("shard"))

@@ -1,0 +1,212 @@
+#include "model/glm/publish.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/tuning.hpp"
+#include "linalg/vector.hpp"
+#include "model/glm/covariance_sum.hpp"
+
+namespace tailwise {
+namespace {
+
+using Heads = std::array<std::span<const double>, head_count>;
+
+void write_heads(const Heads& heads, float* rows, std::size_t stride) {
+  for (std::size_t head = 0; head < head_count; ++head) {
+    for (std::size_t i = 0; i < heads[head].size(); ++i) {
+      rows[(i * stride) + head] = static_cast<float>(heads[head][i]);
+    }
+  }
+}
+
+class Publisher {
+ public:
+  Publisher(const Solved& solved, GlmPredictor::Parts& parts)
+      : solved_(&solved), fit_(&solved.fit), parts_(&parts), layout_(&parts.design->layout()) {}
+
+  void run() {
+    make_inverse_link();
+    write_shared();
+    write_blocks();
+    write_usual_rewards();
+    write_doubts();
+    parts_->effects = fit_->effects;
+  }
+
+ private:
+  // The covariances are added up with the weights that they have at a typical action, and the
+  // inverse link corrects the sum for each actual one.
+  void make_inverse_link() {
+    const SizeLink& link = fit_->scale.link;
+    const Tail& tail = fit_->tail;
+    const bool has_hurdle = fit_->hurdle.exists;
+    InverseLink& inverse = parts_->inverse_link;
+    inverse = {
+        .base = has_hurdle ? fit_->hurdle.common : link.origin * solved_->unit,
+        .unit = std::min(std::abs(link.unit) * solved_->unit, Observation::greatest_reward),
+        .has_hurdle = has_hurdle,
+        .logarithmic = link.logarithmic,
+        .offset = has_hurdle ? std::clamp(link.origin / std::abs(link.unit), -1e12, 1e12) : 0,
+        .slope = std::copysign(link.mean_ratio, link.unit),
+        .level = tail.level,
+        .ceiling = std::log(fit_->scale.highest)};
+    const double gain = link.logarithmic ? std::max(1 + tail.level, 0.5) : 1;
+    const double of_location = solved_->covariances[location].usual_variance;
+    const double of_chance = solved_->covariances[chance].usual_variance;
+    // The tail's slopes are taken to be as uncertain, beside the location's, as they are on
+    // average.
+    const double of_tail = tail.usual_variance / square(gain);
+    inflation_ = std::min(1 + (tuning::explored_share * of_tail / of_location), 1e6);
+
+    const double typical_amount =
+        inverse.offset + (inverse.slope * (link.logarithmic ? gain : tail.level));
+    if (link.logarithmic && layout_->crossed_width() > 1)
+      inverse.usual_mean = std::abs(typical_amount) * (has_hurdle ? solved_->sized_share : 1);
+    const double by_chance = has_hurdle ? typical_amount * (1 - solved_->sized_share) : 0;
+    const double by_size = inverse.slope * gain;
+    inverse.balance =
+        has_hurdle ? std::clamp(((inflation_ * of_location)) / of_chance, 1e-7, 1e7) : 1;
+    const double total = std::sqrt(square(by_chance) + (inverse.balance * square(by_size)));
+    slopes_ = {by_chance / total, by_size / total};
+    parts_->variance_weights = {square(slopes_[chance]), square(slopes_[location])};
+    tail_weight_ = square(slopes_[location] / gain);
+    inverse.usual_variance =
+        ((weight(chance) * of_chance) + (weight(location) * of_location)) * tuning::free_variance;
+    // Actions that differ from round to round explore much by themselves.
+    if (solved_->roster.size() == 0) inverse.usual_variance *= tuning::free_variance;
+  }
+
+  [[nodiscard]] double weight(std::size_t part) const {
+    return parts_->variance_weights[part] * (part == location ? inflation_ : 1);
+  }
+
+  void write_shared() {
+    const std::size_t width = layout_->width();
+    const Heads heads{fit_->regressions[chance].coefficients.shared,
+                      fit_->regressions[location].coefficients.shared,
+                      fit_->tail.coefficients.shared};
+    parts_->shared.reset(width, head_count + width);
+    write_heads(heads, parts_->shared[0], parts_->shared.stride());
+    if (layout_->action_width() == 1)
+      return;  // the shared terms' error is the same for all actions
+    covariance_.reset(width);
+    for (const std::size_t part : fit_->used_parts())
+      covariance_.add(weight(part), solved_->covariances[part].shared);
+    covariance_.write_factor(parts_->shared[0] + head_count, parts_->shared.stride());
+    if (width < GlmPredictor::least_sketched_width || layout_->crossed_width() > 1) return;
+    Matrix<float> all(width, head_count + CovarianceSum::projections);
+    write_heads(heads, all[0], all.stride());
+    covariance_.write_projection(solved_->seed, all[0] + head_count, all.stride());
+    parts_->sketch.reset(layout_->action_width(), all.columns());
+    for (std::size_t j = 0; j < layout_->action_width(); ++j) {
+      std::copy_n(all[layout_->column(0, j)], all.columns(), parts_->sketch[j]);
+    }
+  }
+
+  void write_blocks() {
+    const std::size_t width = layout_->context_width();
+    const Tail& tail = fit_->tail;
+    PerPart<std::vector<double>> priors;
+    for (const std::size_t part : fit_->used_parts())
+      priors[part] = fit_->regressions[part].prior_variances(*parts_->design).own;
+    Matrix<float>& own = parts_->own;
+    own.reset((1 + solved_->roster.size()) * width, head_count + width);
+    for (std::size_t place = 0; place <= solved_->roster.size(); ++place) {
+      const std::size_t block = place - 1;  // no_block comes first
+      covariance_.reset(width);
+      for (const std::size_t part : fit_->used_parts()) {
+        const auto& roots = solved_->covariances[part].own;
+        if (block < roots.size() && roots[block].rows() > 0) {
+          covariance_.add(weight(part), roots[block]);
+        } else {
+          covariance_.add_independent(weight(part), priors[part]);
+        }
+      }
+      double of_tail = 0;
+      if (!tail.variances.empty())
+        of_tail +=
+            tuning::explored_share * tail.variances[place < tail.variances.size() ? place : 0];
+      covariance_.add_independent(tail_weight_, std::array{of_tail});
+      write_heads(
+          {fit_->regressions[chance].coefficients.own_of(block),
+           fit_->regressions[location].coefficients.own_of(block), tail.coefficients.own_of(block)},
+          own[place * width], own.stride());
+      covariance_.write_factor(own[place * width] + head_count, own.stride());
+    }
+  }
+
+  void write_usual_rewards() {
+    const Hurdle& hurdle = fit_->hurdle;
+    for (std::size_t block = 0; hurdle.exists && block < solved_->roster.size(); ++block) {
+      const double gap =
+          (hurdle.usual(solved_->roster, block) - hurdle.common) / parts_->inverse_link.unit;
+      if (gap == 0) continue;
+      parts_->usual_rewards.resize(1 + solved_->roster.size());
+      parts_->usual_rewards[1 + block] = static_cast<float>(std::clamp(gap, -1e15, 1e15));
+    }
+  }
+
+  // Whether an id has been clearly better than now, beside the others, in an earlier epoch.
+  [[nodiscard]] bool has_lost_ground(std::size_t block) const {
+    double most = 0;
+    double then = 0;
+    for (std::size_t i = layout_->context_width(); i-- > layout_->crossed_width();) {
+      if (layout_->context()[i].role != Layout::Role::epoch) continue;
+      for (const std::size_t part : fit_->used_parts()) {
+        const std::span<const double> own = fit_->regressions[part].coefficients.own_of(block);
+        if (!own.empty()) then += slopes_[part] * own[i];
+      }
+      most = std::max(most, then);
+    }
+    double signal = 0;
+    for (const std::size_t part : fit_->used_parts())
+      signal += square(slopes_[part]) * fit_->regressions[part].signal;
+    return square(most) > signal;
+  }
+
+  // There are three doubts: that a tail is money after all; that what broke has been mended; and
+  // that an id hides a jackpot which has not been seen yet, and of which no error bar warns. For
+  // the last, each id is owed trials that grow as the root of the rewards.
+  void write_doubts() {
+    const std::span<const Roster::Member> members = solved_->roster.members();
+    const std::span<const double> hopes = fit_->tail.hopes;
+    const double owed = (tuning::owed_trials * std::sqrt(solved_->rewards) /
+                         std::max(static_cast<double>(members.size()), 1.0)) -
+                        1;
+    const auto is_owed = [&](const Roster::Member& member) {
+      return member.has_id && static_cast<double>(member.rewards) < owed;
+    };
+    const double for_mending = tuning::mending_share / std::sqrt(parts_->rewards + 1);
+    const double for_tail = tuning::doubt_share * fit_->tail.doubt;
+    const double for_owed = std::ranges::any_of(members, is_owed) ? tuning::doubt_share / 4 : 0;
+    parts_->doubt_share =
+        std::min(std::max({for_tail, for_mending, for_owed}), tuning::doubt_share);
+    // The share is the same for all, so the tail's hopes reach less far if they deserve less of it.
+    const double per_hope = std::sqrt(tail_weight_ * std::sqrt(for_tail / parts_->doubt_share));
+    constexpr double unbounded = 1e15;
+    for (std::size_t place = 0; place <= members.size(); ++place) {
+      const double hope = hopes.empty() ? 0 : per_hope * hopes[place < hopes.size() ? place : 0];
+      const bool must_try =
+          place > 0 && (is_owed(members[place - 1]) || has_lost_ground(place - 1));
+      parts_->doubts.push_back(
+          static_cast<float>(must_try ? unbounded : std::min(hope, unbounded)));
+    }
+    if (std::ranges::max(parts_->doubts) == 0) parts_->doubts.clear();
+  }
+
+  const Solved* solved_;
+  const Fit* fit_;
+  GlmPredictor::Parts* parts_;
+  const Layout* layout_;
+  PerPart<double> slopes_{};  // of the mean on each part, in the unit of the variance's line
+  double inflation_ = 1, tail_weight_ = 1;
+  CovarianceSum covariance_;
+};
+
+}  // namespace
+
+void publish(const Solved& solved, GlmPredictor::Parts& parts) { Publisher(solved, parts).run(); }
+
+}  // namespace tailwise

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "model/glm/fit.hpp"
+#include "model/glm/glm_predictor.hpp"
+
+namespace tailwise {
+
+/// All that a predictor is made from, just after a solve.
+struct Solved {
+  const Fit& fit;
+  const PerPart<Covariances>& covariances;
+  const Roster& roster;
+  double unit;         ///< of the present epoch
+  double rewards;      ///< how many there are, after forgetting
+  double sized_share;  ///< of those
+  std::uint64_t seed;  ///< for the projection of a wide covariance
+};
+
+/// Fills in what depends on the fit. `parts` has its design and its counts.
+void publish(const Solved& solved, GlmPredictor::Parts& parts);
+
+}  // namespace tailwise
