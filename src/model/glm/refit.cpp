@@ -269,7 +269,8 @@ double try_link(const SizeLink& link, const Design& design, const Examples& exam
     const double top = residuals.sorted()[residuals.size() - 3];
     double ratios = 0;
     for (const double miss : residuals.sorted()) ratios += std::exp(std::min(miss, top));
-    if (ratios > tuning::greatest_mean_ratio * count) return std::numeric_limits<double>::lowest();
+    if (ratios > tuning::greatest_mean_ratio * count || (!discrete && has_second_hump(residuals)))
+      return std::numeric_limits<double>::lowest();
   }
   const double information = entropy_before - residuals.entropy() - (regression.determined / count);
   return std::isfinite(information) ? information : 0;

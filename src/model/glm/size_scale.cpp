@@ -9,6 +9,25 @@ bool is_discrete(const Sample& amounts) {
   return amounts.mode().share > tuning::rare_share + (1.5 / static_cast<double>(amounts.size()));
 }
 
+// In a mere tail the quantiles lie ever further apart. Here they jump by more than the body is
+// wide, and then come closer together again.
+bool has_second_hump(const Sample& residuals) {
+  const double stride = std::max(tuning::rare_share / 2, 6 / static_cast<double>(residuals.size()));
+  for (const double direction : {1.0, -1.0}) {
+    const auto at = [&](double share) {
+      return direction * residuals.quantile(0.5 + (direction * share));
+    };
+    for (int place = 0; (place + 6) * stride < 1; ++place) {
+      const double share = place * stride / 2;
+      const double gap = at(share + stride) - at(share);
+      if (gap > at(share) - at(-0.4) &&
+          gap > 0.75 * (at(share + (3 * stride)) - at(share + stride)))
+        return true;
+    }
+  }
+  return false;
+}
+
 std::vector<SizeLink> candidate_links(const Sample& amounts, bool has_hurdle) {
   const double median = amounts.quantile(0.5);
   const double spread = amounts.spread();
@@ -46,7 +65,10 @@ double SizeScale::fit_thresholds(std::span<const Prediction> predictions, Window
   };
   const Sample residuals = each([&](Prediction p) { return link.target(p.amount) - p.location; });
   const double least = tuning::negligible_share * spread;
-  if (is_discrete(each([](Prediction p) { return p.amount; }))) width = Window::Width::wide;
+  if (is_discrete(each([](Prediction p) { return p.amount; })))
+    width = Window::Width::wide;
+  else if (width == Window::Width::best && has_second_hump(residuals))
+    width = Window::Width::whole;
   const auto [fitted, centre] = Window::fit(residuals, least, width);
   window = fitted;
   residual_spread = std::max(residuals.spread(), least);
@@ -68,6 +90,9 @@ double SizeScale::fit_thresholds(std::span<const Prediction> predictions, Window
   const double narrowest = std::max(least, (above + below) / 8);
   edges = {tuning::tail_edge * std::max(above, narrowest),
            -tuning::tail_edge * std::max(below, narrowest)};
+  if (width == Window::Width::whole)
+    edges = {std::max(edges[0], window.step(1e300) - middle),
+             std::min(edges[1], window.step(-1e300) - middle)};
 
   std::vector<double> centred(residuals.sorted().begin(), residuals.sorted().end());
   for (double& residual : centred) residual -= centre;

@@ -41,6 +41,9 @@ struct SizeLink {
 std::vector<SizeLink> candidate_links(const Sample& amounts, bool has_hurdle);
 /// Whether the amounts take a few values, such as counts or ratings, and have no density.
 bool is_discrete(const Sample& amounts);
+/// Whether a tenth or more of the residuals stand apart from the rest, as a cache's misses do.
+/// So many are no outliers, and they add to the mean whatever the others are.
+bool has_second_hump(const Sample& residuals);
 
 /// The targets that one amount gives to the regressions of the size. Huber's step, the skew and the
 /// bands add up to the excess exactly.

@@ -37,7 +37,10 @@ Clipped clip(const Sample& residuals, double low, double high) {
 Window::Fitted Window::fit(const Sample& residuals, double least_width, Width width) {
   const double median = residuals.quantile(0.5);
   const double reach =
-      std::max((width == Width::wide ? 3 : 1.5) * residuals.spread(), least_width / 2);
+      std::max({(width >= Width::wide ? 3 : 1.5) * residuals.spread(), least_width / 2,
+                width == Width::whole ? 1.5 * (residuals.quantile(1 - tuning::rare_share) -
+                                               residuals.quantile(tuning::rare_share))
+                                      : 0});
   Clipped best = clip(residuals, median - reach, median + reach);
   const auto count = static_cast<double>(residuals.size());
   // A narrow window's score is noisy, and the best of many noisy scores flatters.

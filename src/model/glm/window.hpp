@@ -18,6 +18,7 @@ class Window {
     best,
     usual,  ///< for residuals that still hold much that will be learnt, whose humps are no guide
     wide,   ///< for discrete ones, since ties make any point look dense
+    whole,  ///< for two humps, neither of which is to be cut off
   };
   struct Fitted;
   /// The window with the least asymptotic variance on these residuals, and no narrower than

@@ -187,3 +187,11 @@ def test_outputs_stay_finite_over_a_million_wild_rewards(rng):
         assert np.isfinite(decisions[0].expected).all()
         assert decisions[0].probabilities.min() > 0
         assert decisions[0].probabilities.sum() == pytest.approx(1, abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_route_with_quick_hits_loses_to_one_with_fewer_misses(seed):
+    rng = np.random.default_rng(seed)
+    misses = (rng.random((10_000, 2)) < [0.24, 0.17]) * rng.lognormal(4.7, 0.5, (10_000, 2))
+    times = [4, 6] * rng.lognormal(0, 0.2, misses.shape) + misses
+    assert late_share(play(tw.Bandit(seed=seed, goal="minimize"), IDS[:2], times), 1) > 0.8
