@@ -31,7 +31,7 @@ float eighth_power(float x) {
 double caution_of(const Scores& scores, double lag) {
   const double staleness = lag / (lag + scores.rewards + 1);
   const double youth = tuning::few_rows / (tuning::few_rows + scores.events);
-  return tuning::caution * (staleness + (2 * youth * youth));
+  return tuning::caution * (staleness + (youth * youth));
 }
 
 struct Totals {

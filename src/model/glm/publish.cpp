@@ -75,7 +75,7 @@ class Publisher {
     inverse.usual_variance =
         ((weight(chance) * of_chance) + (weight(location) * of_location)) * tuning::free_variance;
     // Actions that differ from round to round explore much by themselves.
-    if (solved_->roster.size() == 0) inverse.usual_variance *= tuning::free_variance;
+    if (solved_->roster.size() == 0) inverse.usual_variance *= square(tuning::free_variance);
   }
 
   [[nodiscard]] double weight(std::size_t part) const {
@@ -168,7 +168,8 @@ class Publisher {
 
   // There are three doubts: that a tail is money after all; that what broke has been mended; and
   // that an id hides a jackpot which has not been seen yet, and of which no error bar warns. For
-  // the last, each id is owed trials that grow as the root of the rewards.
+  // the last, each id is owed trials that grow as the root of the rewards; a described action,
+  // fewer.
   void write_doubts() {
     const std::span<const Roster::Member> members = solved_->roster.members();
     const std::span<const double> hopes = fit_->tail.hopes;
@@ -176,7 +177,7 @@ class Publisher {
                          std::max(static_cast<double>(members.size()), 1.0)) -
                         1;
     const auto is_owed = [&](const Roster::Member& member) {
-      return member.has_id && static_cast<double>(member.rewards) < owed;
+      return static_cast<double>(member.rewards) < owed * (member.has_id ? 1 : tuning::minor_share);
     };
     const double for_mending = tuning::mending_share / std::sqrt(parts_->rewards + 1);
     const double for_tail = tuning::doubt_share * fit_->tail.doubt;
