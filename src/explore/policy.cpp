@@ -26,12 +26,21 @@ float eighth_power(float x) {
   return x * x;
 }
 
+// How far the choice is spread, and how much of it goes by the means and not by the bounds.
+struct Hedge {
+  double softness, greedy_share;
+};
+
 // Stale estimates are acted on many times before they are corrected, so they are trusted less. So
 // are the first ones, since nothing shows yet whether a large batch will be drawn from them.
-double caution_of(const Scores& scores, double lag) {
-  const double staleness = lag / (lag + scores.rewards + 1);
+// Actions that come and go spread a batch by themselves, and need a third of the usual hedge.
+Hedge hedge_of(const Scores& scores, double lag) {
+  const double for_lag = tuning::caution * lag / (lag + scores.rewards + 1);
+  if (!scores.has_lasting_actions)
+    return {.softness = (tuning::reach / 3) + for_lag, .greedy_share = tuning::greedy_share / 3};
   const double youth = tuning::few_rows / (tuning::few_rows + scores.events);
-  return tuning::caution * (staleness + (youth * youth));
+  return {.softness = tuning::reach + for_lag + (2 * tuning::caution * youth * youth),
+          .greedy_share = tuning::greedy_share};
 }
 
 struct Totals {
@@ -40,7 +49,7 @@ struct Totals {
 };
 
 // Weighs each action by its nearness to the best estimate, and to the best upper confidence bound.
-Totals weigh(const Scores& scores, double caution, float* greedy, float* hopeful) {
+Totals weigh(const Scores& scores, float softness, float* greedy, float* hopeful) {
   const float* const means = scores.means.data();
   const float* const errors = scores.errors.data();
   const auto optimism = static_cast<float>(tuning::optimism);
@@ -64,7 +73,6 @@ Totals weigh(const Scores& scores, double caution, float* greedy, float* hopeful
   const float leader_error = reduce_lanes(leader_errors, greater);
   const float hope_error = reduce_lanes(hope_errors, greater);
 
-  const auto softness = static_cast<float>(tuning::reach + caution);
   Lanes<double> greedy_sums{};
   Lanes<double> hopeful_sums{};
   for_padded(scores.count, [&](std::size_t k, std::size_t lane) {
@@ -110,12 +118,13 @@ void explore(const Scores& scores, std::size_t open, double lag, double floor,
       open == 1 ? 1 : 1 - ((1 - floor) * (1 - std::max(least_share, scores.even_share)));
   vectorized([&, greedy = weights[0], hopeful = weights[1], doubted = weights[2],
               shares = padded_shares[0]] {
-    const Totals totals = weigh(scores, caution_of(scores, lag), greedy, hopeful);
+    const Hedge hedge = hedge_of(scores, lag);
+    const Totals totals = weigh(scores, static_cast<float>(hedge.softness), greedy, hopeful);
     const double doubts = scores.doubt_share > 0 ? weigh_doubts(scores, totals.best, doubted) : 0;
     const double doubt_scale = (1 - even) * scores.doubt_share / std::max(doubts, 1.0);
     const double rest = 1 - even - (doubt_scale * doubts);
-    for_padded(scores.count, [=, greedy_scale = rest * tuning::greedy_share / totals.greedy,
-                              hopeful_scale = rest * (1 - tuning::greedy_share) / totals.hopeful,
+    for_padded(scores.count, [=, greedy_scale = rest * hedge.greedy_share / totals.greedy,
+                              hopeful_scale = rest * (1 - hedge.greedy_share) / totals.hopeful,
                               each = even / static_cast<double>(open)](std::size_t k, std::size_t) {
       const float is_open = greedy[k] > 0 ? 1 : 0;
       shares[k] = (greedy_scale * greedy[k]) + (hopeful_scale * hopeful[k]) + (each * is_open);

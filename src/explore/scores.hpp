@@ -22,6 +22,8 @@ struct Scores {
   /// The share of the traffic that the model needs to see spread evenly.
   double even_share = 0;
 
+  /// Whether the same actions come again and again, so that a batch could all go to one of them.
+  bool has_lasting_actions = true;
   double rewards = 0;  ///< how many the model has had since the last change
   double events = 0;   ///< how many rewards in all differed from the usual one
 

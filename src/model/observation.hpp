@@ -30,4 +30,10 @@ struct Observation {
   }
 };
 
+/// The rewards from the one numbered `first` up to, but without, `last`.
+struct RewardSpan {
+  std::uint64_t first = 0, last = 0;
+  void store(auto& archive) { archive.fields("first", first, "last", last); }
+};
+
 }  // namespace tailwise

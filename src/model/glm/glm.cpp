@@ -36,6 +36,7 @@ std::size_t Glm::enrol(const Observation& observation) {
       roster_.enrol(observation.id != 0 ? observation.id : observation.action.fingerprint());
   Roster::Member& member = roster_.members()[block];
   if (member.rewards++ == 0 && observation.id != 0) member.features = observation.action;
+  member.lower_rewards += observation.position > 0 ? 1 : 0;
   member.has_id = observation.id != 0;
   member.last_reward = learned_;
   // Optimism about a little known id must not wait for news of the others.
@@ -76,7 +77,7 @@ void Glm::watch_for_outage(const Observation& observation, std::size_t block) {
   const bool was_suspicious = outage_.is_suspicious();
   const bool was_out = outage_.in_outage();
   const bool is_known = block != no_block;
-  const OutageWatch::Span span =
+  const RewardSpan span =
       outage_.add(learned_, observation.reward, block, is_known ? roster_.size() : 1);
   if (span.last > span.first) discard_outage(span);
   if (was_out && !outage_.in_outage()) {

@@ -173,12 +173,13 @@ class Glm final : public RewardModel {
   void make_room();
 
   // In glm_changes.cpp: time.
+  [[nodiscard]] RewardSpan place_change(const ChangeDetector::Alarm& alarm) const;
   void open_epoch(const ChangeDetector::Alarm& alarm);
   [[nodiscard]] bool knot_is_due() const;
   void add_knot();
   void retire_step(Term::Kind kind);
   void weigh_past(Refitted& sums);
-  void discard_outage(OutageWatch::Span span);
+  void discard_outage(RewardSpan span);
   void describe_change();
 
   std::optional<double> half_life_;

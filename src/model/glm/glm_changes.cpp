@@ -15,29 +15,46 @@ constexpr std::size_t most_changes = 32;  // that a summary can list
 
 }  // namespace
 
-// The detector knows the place only roughly, so the rows around it are looked at one by one.
-void Glm::open_epoch(const ChangeDetector::Alarm& alarm) {
+// The detector knows the place only roughly, so the rows around it are looked at one by one. The
+// span's end is the likeliest place, and its start the earliest that is nearly as likely.
+RewardSpan Glm::place_change(const ChangeDetector::Alarm& alarm) const {
   const std::uint64_t earliest =
       std::max({timeline_.present().start, archive_.end, sample_.rows().front().number}) + 1;
   const std::uint64_t lag = learned_ - std::min(alarm.start, learned_);
-  Examples examples =
-      examples_since(std::max(earliest, learned_ - std::min(learned_, 2 * (lag + 1))));
-  std::uint64_t start = std::max(earliest, learned_ - lag);
+  const std::uint64_t first = learned_ - std::min(learned_, 2 * (lag + 1));
+  Examples examples = examples_since(std::max(earliest, first));
+  // An id that is as new as these rows was fitted to them, and cannot show the change.
+  std::vector<std::uint64_t> counts(roster_.size() + 1);
+  for (const Example& example : examples.all) ++counts[example.block + 1];
+  const auto is_new = [&](std::size_t block) {
+    return first > 1 && block != no_block && counts[block + 1] == roster_.members()[block].rewards;
+  };
+  RewardSpan place{.first = std::max(earliest, learned_ - lag),
+                   .last = std::max(earliest, learned_ - lag)};
   double most = 0;
   Likelihood latest;
   for (std::size_t i = examples.size(); i-- > 0;) {
     Example& example = examples.all[i];
     if (alarm.lane && ChangeDetector::lane_of(example.block) != *alarm.lane) continue;
+    if (is_new(example.block)) continue;
     fit_.hurdle.split(example, roster_, timeline_);
     const Surprise surprise = fit_.surprise(fit_.linearize(example, examples.row(i)), total_);
     latest.precision += surprise.information[alarm.stream];
     latest.score += surprise.score[alarm.stream];
     const double skew = alarm.stream == location ? 0 : std::max(latest.score, 0.0) / 3;
-    if (const double evidence = square(latest.score) / (latest.precision + skew); evidence > most) {
+    const double evidence = square(latest.score) / (latest.precision + skew) / 2;
+    if (evidence > most) {
       most = evidence;
-      start = example.source->number;
+      place.last = example.source->number;
     }
+    if (most > 0 && evidence > most - 1) place.first = example.source->number;
   }
+  return place;
+}
+
+void Glm::open_epoch(const ChangeDetector::Alarm& alarm) {
+  const auto [first, start] = place_change(alarm);
+  sample_.discard(first, start);  // they may belong to either side
   timeline_.open(start, learned_);
   fit_.tail.forgotten.clear();
   retire_step(Term::Kind::epoch);
@@ -144,7 +161,7 @@ void Glm::weigh_past(Refitted& sums) {
   fit_.solve(*design_, sums.total, true);
 }
 
-void Glm::discard_outage(OutageWatch::Span span) {
+void Glm::discard_outage(RewardSpan span) {
   sample_.discard(span.first, span.last);
   const bool is_over = span.last <= learned_;
   if (is_over && archive_.end <= span.last) archive_.statistics = Statistics(design_->layout());

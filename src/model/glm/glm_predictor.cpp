@@ -82,6 +82,7 @@ class Scoring {
     }
     scores.resize(lines_.columns());
     scores.even_share = parts_->even_share;
+    scores.has_lasting_actions = !blocks.empty();
     scores.rewards = parts_->rewards;
     scores.events = parts_->events;
     scores.doubt_share = blocks.empty() || parts_->doubts.empty() ? 0 : parts_->doubt_share;

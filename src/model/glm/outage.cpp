@@ -17,8 +17,8 @@ bool OutageWatch::is_suspicious() const {
          length_ > tuning::suspicious_run * usual_length_;
 }
 
-OutageWatch::Span OutageWatch::add(std::uint64_t number, double reward, std::uint64_t action,
-                                   std::size_t actions) {
+RewardSpan OutageWatch::add(std::uint64_t number, double reward, std::uint64_t action,
+                            std::size_t actions) {
   const bool switched = std::exchange(action_, action) != action;
   if (length_ > 0 && reward == reward_) {
     ++length_;
@@ -27,7 +27,7 @@ OutageWatch::Span OutageWatch::add(std::uint64_t number, double reward, std::uin
     const auto enough_of_each = 4 * std::min(static_cast<double>(actions), remembered_runs);
     in_outage_ =
         switches_ > std::max(enough_of_each, 0.75 * tuning::suspicious_run * usual_length_);
-    return in_outage_ ? Span{.first = start_, .last = number + 1} : Span{};
+    return in_outage_ ? RewardSpan{.first = start_, .last = number + 1} : RewardSpan{};
   }
   if (runs_ == 1) {
     opening_ = {.first = start_, .last = number};
@@ -43,7 +43,7 @@ OutageWatch::Span OutageWatch::add(std::uint64_t number, double reward, std::uin
   const auto opening_length = static_cast<double>(opening_.last - opening_.first);
   const bool was_idle =
       runs_ == remembered_runs && opening_length > 2 * tuning::suspicious_run * usual_length_;
-  return was_idle ? opening_ : Span{};
+  return was_idle ? opening_ : RewardSpan{};
 }
 
 }  // namespace tailwise

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "model/observation.hpp"
+
 namespace tailwise {
 
 /// Watches for a run of equal rewards that is too long for chance. Either the action being played
@@ -9,14 +11,9 @@ namespace tailwise {
 /// they give that reward too, and the run says nothing about any of them.
 class OutageWatch {
  public:
-  struct Span {
-    std::uint64_t first = 0, last = 0;  ///< the numbers of its first reward, and of the next
-    void store(auto& archive) { archive.fields("first", first, "last", last); }
-  };
-
   /// `action` is equal for equal actions, of which there are `actions`. Returns the rewards that
   /// this one shows to have been an outage, which is mostly none.
-  Span add(std::uint64_t number, double reward, std::uint64_t action, std::size_t actions);
+  RewardSpan add(std::uint64_t number, double reward, std::uint64_t action, std::size_t actions);
 
   [[nodiscard]] bool in_outage() const { return in_outage_; }
   /// Whether the other actions should be tried.
@@ -34,7 +31,7 @@ class OutageWatch {
   double length_ = 0;
   double switches_ = 0;  // from one action to another, since the run became suspicious
   double runs_ = 0, usual_length_ = 1;
-  Span opening_;  // the first run, which only later ones can judge
+  RewardSpan opening_;  // the first run, which only later ones can judge
   bool in_outage_ = false;
 };
 

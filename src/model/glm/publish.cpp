@@ -74,8 +74,17 @@ class Publisher {
     tail_weight_ = square(slopes_[location] / gain);
     inverse.usual_variance =
         ((weight(chance) * of_chance) + (weight(location) * of_location)) * tuning::free_variance;
-    // Actions that differ from round to round explore much by themselves.
-    if (solved_->roster.size() == 0) inverse.usual_variance *= square(tuning::free_variance);
+    if (solved_->roster.size() > 0) return;
+    // Actions that differ from round to round explore much by themselves. But
+    // at first all rows are uncertain alike, and what one teaches is worth its variance over the
+    // signal.
+    double signal = 0;
+    for (const std::size_t part : fit_->used_parts()) {
+      signal += parts_->variance_weights[part] *
+                fit_->regressions[part].choice_variance(*parts_->design, false);
+    }
+    inverse.usual_variance = std::min(square(tuning::free_variance) * inverse.usual_variance,
+                                      square(tuning::optimism) * signal);
   }
 
   [[nodiscard]] double weight(std::size_t part) const {
@@ -176,8 +185,11 @@ class Publisher {
     const double owed = (tuning::owed_trials * std::sqrt(solved_->rewards) /
                          std::max(static_cast<double>(members.size()), 1.0)) -
                         1;
+    // Only trials at the top count, or an item that is always shown low could not be told from its
+    // slot.
     const auto is_owed = [&](const Roster::Member& member) {
-      return static_cast<double>(member.rewards) < owed * (member.has_id ? 1 : tuning::minor_share);
+      return static_cast<double>(member.rewards - member.lower_rewards) <
+             owed * (member.has_id ? 1 : tuning::minor_share);
     };
     const double for_mending = tuning::mending_share / std::sqrt(parts_->rewards + 1);
     const double for_tail = tuning::doubt_share * fit_->tail.doubt;

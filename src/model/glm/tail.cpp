@@ -25,9 +25,10 @@ double log_mean(double first, double second) {
   return std::max(first, second) + std::log((1 + std::exp(-std::abs(first - second))) / 2);
 }
 
-// A posterior probability, sharpened: what is probably noise should add nothing at all.
-double belief_from(double log_odds) {
-  const double value = sigmoid(2 * log_odds);
+// A posterior probability, sharpened: what is probably noise should add nothing at all. The higher
+// the stakes, the more evidence is asked, and the less of a belief it takes to overturn the rest.
+double belief_from(double log_odds, double stakes) {
+  const double value = sigmoid((2 + stakes) * (log_odds - stakes));
   return value < tuning::negligible_share ? 0 : value;
 }
 
@@ -266,9 +267,9 @@ class TailFit {
     const double signal = by_counts ? std::max(slab.signal, of_ids) : slab.signal;
 
     if (component.events > 2.5 || (by_counts && component.events > 1.5))
-      belief = belief_from(odds - stakes(signal));
+      belief = belief_from(odds, stakes(signal));
     const double in_context =
-        (1 - belief) * belief_from(evidence.of_context - 1 - stakes(slab.signal));
+        (1 - belief) * belief_from(evidence.of_context - 1, stakes(slab.signal));
     if (in_context > 0) tail_->coefficients.add(in_context, evidence.by_context);
     if (rates) doubt(sigmoid(odds) * (1 - belief), component, *rates, tallies);
     if (belief == 0) return 0;

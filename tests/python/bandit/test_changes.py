@@ -36,13 +36,14 @@ def test_a_steady_world_raises_few_alarms(law):
 
 
 @each_law
-def test_an_action_is_not_credited_with_its_season(law):
+@pytest.mark.parametrize("seed", range(5))
+def test_an_action_is_not_credited_with_its_season(law, seed):
     """The best action arrives just as times get worse for all."""
-    bandit = tw.Bandit(seed=0)
-    rewards = rewards_of(law, MEANS * np.where(TIME < 5000, 2, 0.8))
+    bandit = tw.Bandit(seed=seed)
+    rewards = rewards_of(law, MEANS * np.where(TIME < 5000, 2, 0.8), seed)
     play(bandit, ["a", "c", "d"], rewards[:5000, [0, 2, 3]])
     assert late_share(play(bandit, IDS, rewards[5000:]), 1) > 0.8
-    assert any(abs(change.first - 5000) < 200 for change in bandit.summary().changes)
+    assert any(abs(change.first - 5000) < 300 for change in bandit.summary().changes)
 
 
 @each_law

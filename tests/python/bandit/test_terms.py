@@ -90,8 +90,10 @@ def test_the_best_price_lies_in_the_middle(rng, menu):
     assert np.mean(earned[-5000:]) > 0.92 * 9.22  # the best, at 24
 
 
-def test_an_item_is_not_credited_with_its_position(rng):
-    appeal, attention, bandit = [0.5, 0.4, 0.3, 0.2], [1, 0.4, 0.15], tw.Bandit(seed=0)
+@pytest.mark.parametrize("seed", range(4))
+def test_an_item_is_not_credited_with_its_position(seed):
+    rng, bandit = np.random.default_rng(seed), tw.Bandit(seed=seed)
+    appeal, attention = [0.5, 0.4, 0.3, 0.2], [1, 0.4, 0.15]
     for _ in range(8000):
         page = bandit.rank(IDS, k=3)
         bandit.learn_many(
