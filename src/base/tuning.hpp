@@ -43,6 +43,8 @@ inline constexpr double greatest_mean_ratio = 20;
 /// Standard errors added to a Huber window's variance, since the best of many noisy scores
 /// flatters.
 inline constexpr double window_penalty = 4;
+/// An id is quiet if it has less than this of the others' spread, which chance rarely brings about.
+inline constexpr double quiet_share = 0.2;
 /// Standard deviations beyond which a number without a long tail is a placeholder, such as -999.
 inline constexpr double absurd_distance = 50;
 
@@ -92,7 +94,7 @@ inline constexpr double tail_memory = 16;
 
 // Changes.
 
-/// An alarm needs the log of the rows since the last, plus this: about one false one in ten runs.
+/// An alarm needs the log of the rows since the last, plus this: a false one in a hundred runs.
 inline constexpr double alarm_margin = 4;
 /// What one id's evidence of a change must exceed to count, since that of many ids adds up.
 inline constexpr double lane_cost = 1.5;
@@ -127,8 +129,6 @@ inline constexpr double reach = 0.3;
 inline constexpr double caution = 2;
 /// The most traffic that doubts may take.
 inline constexpr double doubt_share = 0.2;
-/// Over the root of the rewards since a change, the traffic that looks for what has been mended.
-inline constexpr double mending_share = 0.7;
 /// Times the root of the rewards, the trials that the ids together are owed, however poor they
 /// look.
 inline constexpr double owed_trials = 2.2;

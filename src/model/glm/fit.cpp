@@ -8,6 +8,18 @@
 #include "linalg/vector.hpp"
 
 namespace tailwise {
+namespace {
+
+std::vector<bool> quiet_blocks(const Sums& sums) {
+  std::vector<bool> quiet;
+  for (const Sums::Part& block : sums.blocks()) {
+    quiet.push_back(!block.empty() && block.moments[target::spread][0] <
+                                          square(tuning::quiet_share) * block.weight());
+  }
+  return quiet;
+}
+
+}  // namespace
 
 Fit::Fit() { regressions[chance].signal = tuning::chance_signal; }
 
@@ -67,6 +79,11 @@ Surprise Fit::surprise(const Linearized& linearized, const Statistics& statistic
     found.score[part] = static_cast<float>(information * linearized.residuals[part]);
   }
   if (linearized.weights[location] == 0) return found;
+  // Where most rewards are predicted closely and a few are not, two of those would look like a
+  // change.
+  const auto limit =
+      static_cast<float>(2 * linearized.weights[location] / std::sqrt(regressions[location].noise));
+  found.score[location] = std::clamp(found.score[location], -limit, limit);
   for (const std::size_t side : {0U, 1U}) {
     const std::size_t band = target::band(side, 0);
     const double rate = (statistics.events(band) + 1) / (statistics.sums[location].weight() + 100);
@@ -116,8 +133,11 @@ PerPart<Covariances> Fit::solve(const Design& design, const Statistics& statisti
   PerPart<Covariances> covariances;
   for (const std::size_t part : used_parts()) {
     covariances[part] = regressions[part].fit(design, statistics.sums[part]);
-    if (with_prior)
-      regressions[part].update_prior(design, statistics.sums[part], covariances[part]);
+    if (!with_prior) continue;
+    Caveats caveats{.is_logistic = part == chance};
+    if (part == location && scale.least_noise > 0)
+      caveats.quiet = quiet_blocks(statistics.sums[part]);
+    regressions[part].update_prior(design, statistics.sums[part], covariances[part], caveats);
   }
   return covariances;
 }

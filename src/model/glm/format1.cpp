@@ -249,6 +249,7 @@ void Format1::take_columns_and_rows(const Stored& stored, Glm& model) {
     model.roster_.members()[block] = {.id = old.id,
                                       .features = {old.features, stored.action.categorical},
                                       .rewards = old.rewards,
+                                      .trials = old.rewards,
                                       .last_reward = old.last_reward,
                                       .fitted = old.rewards};
   }
@@ -259,7 +260,8 @@ void Format1::take_sums(const Stored& stored, Glm& model) {
   Fit& fit = model.fit_;
   Statistics& total = model.total_ = model.archive_.statistics = Statistics(design.layout());
   fit.hurdle = {.exists = stored.chance || !stored.size,
-                .common = stored.chance ? stored.chance->atom : 0};
+                .common = stored.chance ? stored.chance->atom : 0,
+                .outcomes = {}};
   if (stored.chance) {
     total.sums[chance] =
         stored.chance->regression.sums([](const Sums::Part& part) { return part; });

@@ -36,7 +36,7 @@ std::size_t Glm::enrol(const Observation& observation) {
       roster_.enrol(observation.id != 0 ? observation.id : observation.action.fingerprint());
   Roster::Member& member = roster_.members()[block];
   if (member.rewards++ == 0 && observation.id != 0) member.features = observation.action;
-  member.lower_rewards += observation.position > 0 ? 1 : 0;
+  member.trials += observation.position == 0 ? 1 : 0;
   member.has_id = observation.id != 0;
   member.last_reward = learned_;
   // Optimism about a little known id must not wait for news of the others.
@@ -120,8 +120,8 @@ void Glm::learn(const Observation& observation, std::size_t block) {
     double& noise = fit_.regressions[location].noise;
     const double remembered =
         std::min<double>(counts_.sizes + tuning::guess_rows, RowSample::recent_rows);
-    noise = std::max(noise + ((square(linearized.targets.step) - noise) / remembered),
-                     1e-6 * square(tuning::negligible_share));
+    noise = std::max({noise + ((square(linearized.targets.step) - noise) / remembered),
+                      fit_.scale.least_noise, 1e-6 * square(tuning::negligible_share)});
   }
   // An id's first rewards are a surprise only because it is new.
   const bool is_known =
@@ -255,6 +255,7 @@ void Glm::solve(bool in_full) {
     if (with_prior || fit_.tail.is_stale(total_)) fit_.solve_tail(*design_, total_);
     parts.even_share = outage_.is_suspicious() ? 0.5 : 0;
     publish({.fit = fit_,
+             .statistics = total_,
              .covariances = covariances,
              .roster = roster_,
              .unit = timeline_.present().unit,

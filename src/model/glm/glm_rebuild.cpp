@@ -5,6 +5,7 @@
 
 #include "base/tuning.hpp"
 #include "model/glm/glm.hpp"
+#include "model/glm/scale_fit.hpp"
 
 namespace tailwise {
 namespace {
@@ -68,7 +69,9 @@ bool Glm::choose_form(Examples& examples, std::size_t first_typical) {
   const bool flipped = had_hurdle != fit_.hurdle.exists;
   const bool relinks = flipped || was_empty || schedule_.sizes >= 2 * schedule_.sizes_linked ||
                        schedule_.sizes < tuning::few_rows ||
-                       timeline_.present().start > schedule_.rebuilt;
+                       timeline_.present().start > schedule_.rebuilt ||
+                       (fit_.scale.link.logarithmic &&
+                        has_contrary_id(examples, first_typical, fit_.scale.link.unit));
   const bool relinked = relinks && choose_link(fit_, *design_, examples, first_typical);
   if (relinks) schedule_.sizes_linked = schedule_.sizes;
   const auto restart = [&](std::size_t part) {

@@ -31,7 +31,7 @@ void Glm::become_shard() {
   learned_ = 0;
   counts_ = {};
   schedule_ = {};
-  for (Roster::Member& member : roster_.members()) member.rewards = member.lower_rewards = 0;
+  for (Roster::Member& member : roster_.members()) member.rewards = member.trials = 0;
 }
 
 void Glm::merge(const Glm& shard) {
@@ -47,7 +47,7 @@ void Glm::merge(const Glm& shard) {
     blocks.push_back(roster_.enrol(shard.roster_.index().key(blocks.size())));
     Roster::Member& ours = roster_.members()[blocks.back()];
     ours.rewards += theirs.rewards;
-    ours.lower_rewards += theirs.lower_rewards;
+    ours.trials += theirs.trials;
     if (roster_.size() > known) ours = theirs;
     if (theirs.rewards > 0) ours.last_reward = learned_ + shard.learned_;
   }

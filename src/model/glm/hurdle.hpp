@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "model/glm/examples.hpp"
 #include "model/glm/roster.hpp"
@@ -13,6 +14,9 @@ namespace tailwise {
 struct Hurdle {
   bool exists = true;
   double common = 0;  ///< the usual reward of an action that is not known to have its own
+  /// What the ids with the common reward often give instead, such as a click. None of these is any
+  /// id's usual reward, however often it comes, or equal outcomes would have different amounts.
+  std::vector<double> outcomes;
 
   [[nodiscard]] double usual(const Roster& roster, std::size_t block) const;
   /// Lets an id that has no usual reward yet take one from its next reward.
@@ -25,9 +29,12 @@ struct Hurdle {
   /// The same from scratch, and decides whether there is a hurdle.
   void decide(std::span<Example> examples, Roster& roster, const Timeline& timeline);
 
-  void store(auto& archive) { archive.fields("exists", exists, "common", common); }
+  void store(auto& archive) {
+    archive.fields("exists", exists, "common", common, "outcomes", outcomes);
+  }
 
  private:
+  [[nodiscard]] bool is_outcome(double reward) const;
   void find_usual_rewards(std::span<const Example> epoch, Roster& roster);
 };
 

@@ -13,7 +13,9 @@ constexpr double remembered_runs = 32;
 }  // namespace
 
 bool OutageWatch::is_suspicious() const {
-  return !in_outage_ && runs_ > remembered_runs / 4 &&
+  // The best reward, if it is a common one such as a click, comes in runs once all goes well.
+  const bool is_success = reward_ == best_ && best_runs_ > tuning::rare_share * runs_;
+  return !in_outage_ && !is_success && runs_ > remembered_runs / 4 &&
          length_ > tuning::suspicious_run * usual_length_;
 }
 
@@ -33,6 +35,12 @@ RewardSpan OutageWatch::add(std::uint64_t number, double reward, std::uint64_t a
     opening_ = {.first = start_, .last = number};
   } else if (runs_ > 1 && !in_outage_) {
     usual_length_ += (length_ - usual_length_) / std::min(runs_ - 1, remembered_runs);
+  }
+  if (runs_ == 0 || reward > best_) {
+    best_ = reward;
+    best_runs_ = 0;
+  } else if (reward_ == best_) {
+    ++best_runs_;
   }
   ++runs_;
   reward_ = reward;

@@ -22,7 +22,7 @@ class OutageWatch {
   void store(auto& archive) {
     archive.fields("reward", reward_, "action", action_, "start", start_, "length", length_,
                    "switches", switches_, "runs", runs_, "usual length", usual_length_, "opening",
-                   opening_, "in outage", in_outage_);
+                   opening_, "in outage", in_outage_, "best", best_, "best runs", best_runs_);
   }
 
  private:
@@ -31,7 +31,8 @@ class OutageWatch {
   double length_ = 0;
   double switches_ = 0;  // from one action to another, since the run became suspicious
   double runs_ = 0, usual_length_ = 1;
-  RewardSpan opening_;  // the first run, which only later ones can judge
+  double best_ = 0, best_runs_ = 0;  // the highest reward, and its runs that are over
+  RewardSpan opening_;               // the first run, which only later ones can judge
   bool in_outage_ = false;
 };
 

@@ -72,8 +72,8 @@ class Publisher {
     slopes_ = {by_chance / total, by_size / total};
     parts_->variance_weights = {square(slopes_[chance]), square(slopes_[location])};
     tail_weight_ = square(slopes_[location] / gain);
-    inverse.usual_variance =
-        ((weight(chance) * of_chance) + (weight(location) * of_location)) * tuning::free_variance;
+    inverse.usual_variance = ((weight(chance) * of_chance) + (weight(location) * of_location)) *
+                             tuning::free_variance * telling_share();
     if (solved_->roster.size() > 0) return;
     // Actions that differ from round to round explore much by themselves. But
     // at first all rows are uncertain alike, and what one teaches is worth its variance over the
@@ -85,6 +85,23 @@ class Publisher {
     }
     inverse.usual_variance = std::min(square(tuning::free_variance) * inverse.usual_variance,
                                       square(tuning::optimism) * signal);
+  }
+
+  // What the rounds have told, beside what they would have with the ids in equal shares. An id
+  // whose reward hardly varies tells little, but its rounds still show how many there are to gain
+  // in.
+  [[nodiscard]] double telling_share() const {
+    const std::span<const Sums::Part> blocks = solved_->statistics.sums[chance].blocks();
+    double information = 0;
+    double rewards = 0;
+    double of_each = 0;
+    for (std::size_t block = 0; block < blocks.size(); ++block) {
+      const auto own = static_cast<double>(solved_->roster.members()[block].rewards + 1);
+      information += blocks[block].weight();
+      rewards += own;
+      of_each += blocks[block].weight() / own / static_cast<double>(blocks.size());
+    }
+    return of_each > 0 ? std::min(information / rewards / of_each, 1.0) : 1;
   }
 
   [[nodiscard]] double weight(std::size_t part) const {
@@ -182,16 +199,15 @@ class Publisher {
   void write_doubts() {
     const std::span<const Roster::Member> members = solved_->roster.members();
     const std::span<const double> hopes = fit_->tail.hopes;
-    const double owed = (tuning::owed_trials * std::sqrt(solved_->rewards) /
+    const double owed = (tuning::owed_trials * std::sqrt(parts_->rewards) /
                          std::max(static_cast<double>(members.size()), 1.0)) -
                         1;
     // Only trials at the top count, or an item that is always shown low could not be told from its
     // slot.
     const auto is_owed = [&](const Roster::Member& member) {
-      return static_cast<double>(member.rewards - member.lower_rewards) <
-             owed * (member.has_id ? 1 : tuning::minor_share);
+      return static_cast<double>(member.trials) < owed * (member.has_id ? 1 : tuning::minor_share);
     };
-    const double for_mending = tuning::mending_share / std::sqrt(parts_->rewards + 1);
+    const double for_mending = 1 / std::sqrt(parts_->rewards + 1);
     const double for_tail = tuning::doubt_share * fit_->tail.doubt;
     const double for_owed = std::ranges::any_of(members, is_owed) ? tuning::doubt_share / 4 : 0;
     parts_->doubt_share =

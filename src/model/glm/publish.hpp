@@ -8,6 +8,7 @@ namespace tailwise {
 /// All that a predictor is made from, just after a solve.
 struct Solved {
   const Fit& fit;
+  const Statistics& statistics;
   const PerPart<Covariances>& covariances;
   const Roster& roster;
   double unit;         ///< of the present epoch

@@ -8,10 +8,6 @@
 
 namespace tailwise {
 
-/// Chooses between adding and multiplying, by which tells more about the sized examples from
-/// `first` on. Returns whether the link changed, which voids the location.
-bool choose_link(Fit& fit, const Design& design, const Examples& examples, std::size_t first);
-
 struct RefitOptions {
   /// The examples from here on go to the present's sums, and the earlier ones to the past's.
   std::size_t first_present = 0;
@@ -32,8 +28,5 @@ Refitted refit(Fit& fit, const Design& design, Examples& examples, const Statist
                const RefitOptions& options);
 /// Adds the examples to `statistics`, around the fit as it is.
 void absorb(const Fit& fit, const Examples& examples, Statistics& statistics);
-
-/// The spread of the location's residuals from `first` on, or 0 if they are few.
-double residual_spread(const Fit& fit, const Examples& examples, std::size_t first);
 
 }  // namespace tailwise

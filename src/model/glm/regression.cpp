@@ -100,7 +100,7 @@ Covariances Regression::fit(const Design& design, const Sums& sums, const Respon
 }
 
 void Regression::update_prior(const Design& design, const Sums& sums,
-                              const Covariances& covariances, double event_size) {
+                              const Covariances& covariances, const Caveats& caveats) {
   const PerColumn ridges = ridge(design, sums);
   // Shrinking can hide one strong effect among many weak ones, but not from its own z-score.
   const double proof =
@@ -111,9 +111,10 @@ void Regression::update_prior(const Design& design, const Sums& sums,
   const auto likelihood = [&](double mean, double variance, double ridge, double& most) {
     Likelihood found = likelihood_of(mean, variance, ridge / noise);
     const double estimate = found.score / found.precision;
-    if (event_size > 0)
-      found.score /= std::sqrt(1 + (std::abs(estimate) * event_size / noise / 3));  // Bernstein
-    if (square(found.score) > proof * found.precision) most = std::max(most, square(estimate));
+    const auto bernstein = [&](double size) { return 1 + (std::abs(estimate) * size / noise / 3); };
+    found.score /= std::sqrt(bernstein(caveats.event_size));
+    if (square(found.score) > proof * found.precision * bernstein(caveats.is_logistic ? 1 : 0))
+      most = std::max(most, square(estimate));
     return found;
   };
   std::vector<Likelihood> family;
@@ -130,7 +131,8 @@ void Regression::update_prior(const Design& design, const Sums& sums,
     }
     // The ids' deviations were fitted around the shared coefficient, which is set free again.
     for (std::size_t block = 0; block < coefficients.own.size(); ++block) {
-      if (coefficients.own[block].empty()) continue;
+      if (coefficients.own[block].empty() || (block < caveats.quiet.size() && caveats.quiet[block]))
+        continue;
       Likelihood& last = family.emplace_back(likelihood(coefficients.own[block][j],
                                                         covariances.variances.own[block][j],
                                                         ridges.own[j], proven.own[j]));

@@ -18,6 +18,14 @@ struct Covariances {
   double usual_variance = 0;        ///< of the prediction for a row like those learnt
 };
 
+/// Where a regression's noise is not the same normal one for all rows.
+struct Caveats {
+  double event_size = 0;  ///< if the response is made of rare events, a few of which prove little
+  bool is_logistic = false;  ///< so one event where none was expected is a long Newton step
+  std::vector<bool>
+      quiet{};  ///< the blocks of ids that are unlike the others, and no guide to them
+};
+
 /// A Bayesian linear regression, whose prior variances it learns (automatic relevance
 /// determination). The rows are in Sums, which several may share.
 struct Regression {
@@ -38,10 +46,9 @@ struct Regression {
 
   /// Solves for the coefficients.
   Covariances fit(const Design& design, const Sums& sums, const Response& response = {});
-  /// Moves the prior towards what the last fit found. For a response made of rare events, give
-  /// their size: a few of them prove less than normal noise would suggest.
+  /// Moves the prior towards what the last fit found.
   void update_prior(const Design& design, const Sums& sums, const Covariances& covariances,
-                    double event_size = 0);
+                    const Caveats& caveats = {});
 
   void relayout(const Layout& layout, std::span<const Layout::Move> moves);
   [[nodiscard]] bool fits(const Layout& layout) const;

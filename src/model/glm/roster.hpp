@@ -46,16 +46,16 @@ class Roster {
     std::string id;
     HashedFeatures features;  ///< at its first reward
     std::uint64_t rewards = 0;
-    std::uint64_t lower_rewards = 0;  ///< those of them that it had below the top of a ranking
-    std::uint64_t last_reward = 0;    ///< its number among all rewards
-    std::uint64_t fitted = 0;         ///< how many of its rewards the last fit had
+    std::uint64_t trials = 0;  ///< those since the last change, unless below the top of a ranking
+    std::uint64_t last_reward = 0;  ///< its number among all rewards
+    std::uint64_t fitted = 0;       ///< how many of its rewards the last fit had
     /// Its usual reward, if the rewards have a hurdle and it is known, and its latest.
     double usual = std::numeric_limits<double>::quiet_NaN();
     double latest = std::numeric_limits<double>::quiet_NaN();
 
     void store(auto& archive) {
-      archive.fields("has id", has_id, "id", id, "features", features, "rewards", rewards, "lower",
-                     lower_rewards, "last", last_reward, "fitted", fitted, "usual", usual, "latest",
+      archive.fields("has id", has_id, "id", id, "features", features, "rewards", rewards, "trials",
+                     trials, "last", last_reward, "fitted", fitted, "usual", usual, "latest",
                      latest);
     }
   };

@@ -28,7 +28,7 @@ bool has_second_hump(const Sample& residuals) {
   return false;
 }
 
-std::vector<SizeLink> candidate_links(const Sample& amounts, bool has_hurdle) {
+std::vector<SizeLink> candidate_links(const Sample& amounts, bool has_hurdle, bool may_multiply) {
   const double median = amounts.quantile(0.5);
   const double spread = amounts.spread();
   const bool is_one_sided =
@@ -40,7 +40,7 @@ std::vector<SizeLink> candidate_links(const Sample& amounts, bool has_hurdle) {
   // spread.
   const bool is_far =
       spread > 0 && spread < tuning::rare_share * std::abs(median) && amounts.size() > 3;
-  if (is_one_sided && !is_far && (has_hurdle || (comparable && leans_outwards))) {
+  if (may_multiply && is_one_sided && !is_far && (has_hurdle || (comparable && leans_outwards))) {
     links.push_back({.logarithmic = true, .unit = median});
     // With little to tell by, amounts on one side of "nothing" are taken to multiply.
     if (!comparable) return links;
@@ -57,16 +57,17 @@ double SizeScale::signal() const {
                           : tuning::location_signal * variance;
 }
 
-double SizeScale::fit_thresholds(std::span<const Prediction> predictions, Window::Width width) {
+double SizeScale::fit_thresholds(std::span<const Prediction> predictions, Window::Width width,
+                                 double least_reach) {
   const auto each = [&](const auto& value_of) {
     std::vector<double> values(predictions.size());
     std::ranges::transform(predictions, values.begin(), value_of);
     return Sample(values);
   };
   const Sample residuals = each([&](Prediction p) { return link.target(p.amount) - p.location; });
-  const double least = tuning::negligible_share * spread;
+  const double least = std::max(tuning::negligible_share * spread, 2 * least_reach);
   if (is_discrete(each([](Prediction p) { return p.amount; })))
-    width = Window::Width::wide;
+    width = Window::Width::whole;
   else if (width == Window::Width::best && has_second_hump(residuals))
     width = Window::Width::whole;
   const auto [fitted, centre] = Window::fit(residuals, least, width);

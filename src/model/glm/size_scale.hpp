@@ -24,7 +24,7 @@ struct SizeLink {
   }
   /// What the location predicts.
   [[nodiscard]] double target(double amount) const {
-    return logarithmic ? std::log(std::max(relative(amount), 1e-4)) : relative(amount);
+    return logarithmic ? std::log(std::max(std::abs(relative(amount)), 1e-4)) : relative(amount);
   }
   /// By how much the location missed, on a scale whose mean gives the mean amount.
   [[nodiscard]] double excess(double amount, double location) const {
@@ -38,7 +38,7 @@ struct SizeLink {
 };
 
 /// The links worth trying for these amounts.
-std::vector<SizeLink> candidate_links(const Sample& amounts, bool has_hurdle);
+std::vector<SizeLink> candidate_links(const Sample& amounts, bool has_hurdle, bool may_multiply);
 /// Whether the amounts take a few values, such as counts or ratings, and have no density.
 bool is_discrete(const Sample& amounts);
 /// Whether a tenth or more of the residuals stand apart from the rest, as a cache's misses do.
@@ -75,6 +75,7 @@ struct SizeScale {
   Window window;
   double spread = 1;                      ///< of the link's targets
   double residual_spread = 1;             ///< and of their residuals
+  double least_noise = 0;                 ///< that of the louder ids, if some are quiet
   double highest = 1;                     ///< of the relative amounts
   double middle = 0;                      ///< of the excesses
   std::array<double, 2> edges = {4, -4};  ///< where each side's tail starts, from the middle
@@ -84,7 +85,8 @@ struct SizeScale {
   /// The guess at the variance that one group of columns causes in the location.
   [[nodiscard]] double signal() const;
   /// Places the thresholds around the residuals. Returns the shift that centres Huber's steps.
-  double fit_thresholds(std::span<const Prediction> predictions, Window::Width width);
+  double fit_thresholds(std::span<const Prediction> predictions, Window::Width width,
+                        double least_reach);
   void raise_ceiling(double amount) { highest = std::max(highest, link.relative(amount)); }
   /// Leaves the location's own target to the caller.
   [[nodiscard]] Targets split(Prediction prediction) const;
@@ -92,8 +94,8 @@ struct SizeScale {
   void store(auto& archive) {
     std::vector<double> slopes(spread_slopes.begin(), spread_slopes.end());
     archive.fields("link", link, "window", window, "spread", spread, "residual spread",
-                   residual_spread, "highest", highest, "middle", middle, "edges", edges,
-                   "spread slopes", slopes);
+                   residual_spread, "least noise", least_noise, "highest", highest, "middle",
+                   middle, "edges", edges, "spread slopes", slopes);
     archive.require(slopes.size() == target::count && spread > 0 && edges[0] > 0 && edges[1] < 0);
     if (archive.reading) std::ranges::copy(slopes, spread_slopes.begin());
   }

@@ -276,7 +276,7 @@ class TailFit {
     regression.signal = slab.signal;
     regression.noise = slab.noise;
     regression.update_prior(*design_, *sums_, regression.fit(*design_, *sums_, response),
-                            component.event_size);
+                            {.event_size = component.event_size});
     for (const std::size_t column : {std::size_t{0}, surge}) {
       double& strength = regression.strengths.own[column];
       if (by_counts)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <vector>
 
@@ -28,7 +29,7 @@ std::vector<Hypothesis> make_hypotheses() {
   std::vector<Hypothesis> all = {{.shares = {1}}};
   double total = 0;
   for (std::size_t centre = 1; centre < grid_size; ++centre) {
-    for (const double included : {tuning::sparse_share, 1.0}) {
+    for (const double included : {square(tuning::sparse_share), tuning::sparse_share, 1.0}) {
       Hypothesis& next = all.emplace_back();
       next.is_sparse = included < 1;
       next.shares[0] = 1 - included;
@@ -36,6 +37,7 @@ std::vector<Hypothesis> make_hypotheses() {
       next.shares[centre] += included * 3 / 4;
       next.shares[std::min(centre + 1, grid_size - 1)] += included / 8;
       next.log_weight = -square(std::log(included * grid[centre]) / tuning::guess_log_error) / 2;
+      if (next.is_sparse) next.log_weight -= std::numbers::ln2;
       total += std::exp(next.log_weight);
     }
   }

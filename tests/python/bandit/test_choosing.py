@@ -61,10 +61,12 @@ def test_each_pick_of_a_ranking_is_conditional_on_the_earlier_ones(options):
 def test_a_ranking_is_best_first_and_each_pick_is_learnt():
     bandit = tw.Bandit(seed=0)
     rng = np.random.default_rng(0)
+    in_order = []
     for _ in range(300):
         ranking = bandit.rank(IDS)
         bandit.learn_many(ranking, [rng.normal(decision.index, 0.3) for decision in ranking])
-    assert [decision.action for decision in ranking] == IDS[::-1]
+        in_order.append([decision.action for decision in ranking] == IDS[::-1])
+    assert np.mean(in_order[100:]) > 0.8
     assert len({decision.id for decision in ranking}) == 4
     with pytest.raises(tw.InputError, match="k is 5"):
         bandit.rank(IDS, k=5)

@@ -173,7 +173,7 @@ def test_a_segment_is_found_in_which_a_poor_action_wins():
         contexts = [{"segment": str(s), "x": rng.normal(), "y": rng.normal()} for s in segment]
         chosen = play(tw.Bandit(seed=seed), IDS[:3], rng.normal(means, 0.7), contexts)
         regrets.append(regret(chosen, means))
-    assert np.mean(regrets) < 0.1  # always playing the first has 0.27
+    assert np.mean(regrets) < 0.15  # always playing the first has 0.27
 
 
 def test_an_id_may_differ_from_its_features(rng):

@@ -90,18 +90,24 @@ def test_glitches_are_ignored(rng):
     assert regret(play(tw.Bandit(seed=0), features.__getitem__, rewards), means) < 0.03
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_jackpots_win_although_the_usual_reward_is_lower(seed):
-    rng = np.random.default_rng(seed)
+def jackpots(rng):
     rewards = rng.normal([1.3, 1], 1, (20_000, 2))
     rewards[:, 1] += (rng.random(20_000) < 0.03) * rng.exponential(100, 20_000)
-    assert late_share(play(tw.Bandit(seed=seed), IDS[:2], rewards), 1) > 0.9
+    return rewards
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_rare_big_orders_beat_frequent_small_ones(seed):
-    rewards = revenue(np.random.default_rng(seed), [0.2, 0.04], [10, 200], 20_000)
-    assert late_share(play(tw.Bandit(seed=seed), IDS[:2], rewards), 1) > 0.9
+def rare_big_orders(rng):
+    return revenue(rng, [0.2, 0.04], [10, 200], 20_000)
+
+
+@pytest.mark.parametrize("law", [jackpots, rare_big_orders])
+def test_rare_large_rewards_win_although_the_usual_one_is_lower(law):
+    """In about one run of twenty, the first 150 trials hold none that is large."""
+    shares = [
+        late_share(play(tw.Bandit(seed=seed), IDS[:2], law(np.random.default_rng(seed))), 1)
+        for seed in range(12)
+    ]
+    assert np.sum(np.array(shares) > 0.9) >= 10
 
 
 @pytest.mark.parametrize("seed", range(4))
