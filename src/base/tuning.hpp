@@ -117,7 +117,7 @@ inline constexpr double suspicious_run = 16;
 inline constexpr double optimism = 1.3;
 /// How many times the usual row's variance is too little to be worth much exploring.
 inline constexpr double free_variance = 2.5;
-/// The share of the tail's and the levels' variance that is explored. Trials teach them slowly.
+/// The share of the levels' variance that is explored. Trials teach them slowly.
 inline constexpr double explored_share = 0.4;
 /// In a context with less than this of the usual reward at stake, optimism grows no further.
 inline constexpr double least_stakes = 0.25;

@@ -55,10 +55,6 @@ class Publisher {
     const double gain = link.logarithmic ? std::max(1 + tail.level, 0.5) : 1;
     const double of_location = solved_->covariances[location].usual_variance;
     const double of_chance = solved_->covariances[chance].usual_variance;
-    // The tail's slopes are taken to be as uncertain, beside the location's, as they are on
-    // average.
-    const double of_tail = tail.usual_variance / square(gain);
-    inflation_ = std::min(1 + (tuning::explored_share * of_tail / of_location), 1e6);
 
     const double typical_amount =
         inverse.offset + (inverse.slope * (link.logarithmic ? gain : tail.level));
@@ -66,8 +62,7 @@ class Publisher {
       inverse.usual_mean = std::abs(typical_amount) * (has_hurdle ? solved_->sized_share : 1);
     const double by_chance = has_hurdle ? typical_amount * (1 - solved_->sized_share) : 0;
     const double by_size = inverse.slope * gain;
-    inverse.balance =
-        has_hurdle ? std::clamp(((inflation_ * of_location)) / of_chance, 1e-7, 1e7) : 1;
+    inverse.balance = has_hurdle ? std::clamp(of_location / of_chance, 1e-7, 1e7) : 1;
     const double total = std::sqrt(square(by_chance) + (inverse.balance * square(by_size)));
     slopes_ = {by_chance / total, by_size / total};
     parts_->variance_weights = {square(slopes_[chance]), square(slopes_[location])};
@@ -104,9 +99,7 @@ class Publisher {
     return of_each > 0 ? std::min(information / rewards / of_each, 1.0) : 1;
   }
 
-  [[nodiscard]] double weight(std::size_t part) const {
-    return parts_->variance_weights[part] * (part == location ? inflation_ : 1);
-  }
+  [[nodiscard]] double weight(std::size_t part) const { return parts_->variance_weights[part]; }
 
   void write_shared() {
     const std::size_t width = layout_->width();
@@ -150,11 +143,6 @@ class Publisher {
           covariance_.add_independent(weight(part), priors[part]);
         }
       }
-      double of_tail = 0;
-      if (!tail.variances.empty())
-        of_tail +=
-            tuning::explored_share * tail.variances[place < tail.variances.size() ? place : 0];
-      covariance_.add_independent(tail_weight_, std::array{of_tail});
       write_heads(
           {fit_->regressions[chance].coefficients.own_of(block),
            fit_->regressions[location].coefficients.own_of(block), tail.coefficients.own_of(block)},
@@ -230,7 +218,7 @@ class Publisher {
   GlmPredictor::Parts* parts_;
   const Layout* layout_;
   PerPart<double> slopes_{};  // of the mean on each part, in the unit of the variance's line
-  double inflation_ = 1, tail_weight_ = 1;
+  double tail_weight_ = 1;
   CovarianceSum covariance_;
 };
 

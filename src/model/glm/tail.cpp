@@ -282,7 +282,8 @@ class TailFit {
       if (by_counts)
         strength = std::max(strength, signal / (slab.signal * design_->guesses().own[column]));
     }
-    add_believed(regression, response, belief);
+    regression.fit(*design_, *sums_, response);
+    tail_->coefficients.add(belief, std::exchange(regression.coefficients, {}));
     choice_variance_ += belief * slab.signal;
     return belief;
   }
@@ -303,22 +304,6 @@ class TailFit {
           (direction * (rates.mean(id) - rates.pooled)) + std::sqrt(rates.variance(id));
       tail_->hopes.push_back(std::max(hope, 0.0) * component.event_size *
                              (direction > 0 ? component.truncated : 1));
-    }
-  }
-
-  void add_believed(Regression& regression, const Response& response, double belief) {
-    const Covariances covariances = regression.fit(*design_, *sums_, response);
-    tail_->coefficients.add(belief, regression.coefficients);
-    regression.coefficients = {};
-    tail_->usual_variance += belief * belief * covariances.usual_variance;
-
-    const std::vector<double> prior = regression.prior_variances(*design_).own;
-    const auto of_columns = design_->column_variances().first(design_->layout().crossed_width());
-    tail_->variances.resize(1 + sums_->blocks().size());
-    for (std::size_t place = 0; place < tail_->variances.size(); ++place) {
-      const std::span<const double> own = covariances.variances.own_of(place - 1);
-      tail_->variances[place] +=
-          belief * belief * dot(of_columns, own.empty() ? prior.data() : own.data());
     }
   }
 

@@ -20,11 +20,9 @@ struct Tail {
   std::array<double, component_count> beliefs{};
   std::array<Regression, component_count> regressions;
 
-  double usual_variance = 0;      ///< of the prediction for a row like those learnt
-  std::vector<double> variances;  ///< for an id without data, and then for each block
-
   /// Of the weightiest events that are neither believed to be money nor ruled out: how far trials
-  /// could settle that, from 0 to 1, and by how much each id might then gain, as for `variances`.
+  /// could settle that, from 0 to 1, and by how much each id might then gain: first an id without
+  /// data, and then each block.
   double doubt = 0;
   std::vector<double> hopes;
 
@@ -47,8 +45,8 @@ struct Tail {
   [[nodiscard]] bool fits(const Layout& layout) const;
   void store(auto& archive) {
     archive.fields("level", level, "coefficients", coefficients, "beliefs", beliefs, "regressions",
-                   regressions, "usual variance", usual_variance, "variances", variances, "doubt",
-                   doubt, "hopes", hopes, "forgotten", forgotten, "events", events);
+                   regressions, "doubt", doubt, "hopes", hopes, "forgotten", forgotten, "events",
+                   events);
   }
 };
 
