@@ -58,7 +58,8 @@ class Publisher {
 
     const double typical_amount =
         inverse.offset + (inverse.slope * (link.logarithmic ? gain : tail.level));
-    if (link.logarithmic && layout_->crossed_width() > 1)
+    // Not for losses behind a hurdle: much can be at stake where the best action loses nothing.
+    if (link.logarithmic && layout_->crossed_width() > 1 && !(has_hurdle && typical_amount < 0))
       inverse.usual_mean = std::abs(typical_amount) * (has_hurdle ? solved_->sized_share : 1);
     const double by_chance = has_hurdle ? typical_amount * (1 - solved_->sized_share) : 0;
     const double by_size = inverse.slope * gain;

@@ -94,3 +94,14 @@ def test_one_sale_in_a_rare_segment_does_not_promise_a_sale_each_time():
             if t > 200:
                 highest = max(highest, decision.expected.max())
     assert highest < 0.6
+
+
+def test_successes_are_learnt_as_fast_where_they_are_the_usual_reward():
+    regrets = []
+    for seed in range(24):
+        rng = np.random.default_rng(seed)
+        segment, contexts = segments(rng, 3)
+        chances = np.array([[0.6, 0.98, 0.5, 0.02], [0.6, 0.5, 0.98, 0.5], [0.6, 0.02, 0.5, 0.98]])
+        rewards = rng.random((ROUNDS, 4)) < chances[segment]
+        regrets.append(regret(play(tw.Bandit(seed=seed), IDS, rewards, contexts), chances[segment]))
+    assert np.mean(regrets) < 0.07
