@@ -58,7 +58,7 @@ inline constexpr double location_signal = 0.1;
 inline constexpr double log_signal = 0.07;
 /// The share of a signal for one selected term, one category's levels, or ids beside features.
 inline constexpr double minor_share = 0.4;
-/// The logarithm's standard error, of any such guess: it may well be off threefold.
+/// The scale of the error in any such guess's logarithm: it may well be off threefold.
 inline constexpr double guess_log_error = 1.1;
 /// The chance that a whole group does not matter, as a context often does not.
 inline constexpr double null_chance = 0.2;
@@ -94,8 +94,9 @@ inline constexpr double tail_memory = 16;
 
 // Changes.
 
-/// An alarm needs the log of the rows since the last, plus this: a false one in a hundred runs.
-inline constexpr double alarm_margin = 4;
+/// An alarm needs the log of the rows since the last, plus this: a few runs in 100 have a false
+/// one.
+inline constexpr double alarm_margin = 3;
 /// What one id's evidence of a change must exceed to count, since that of many ids adds up.
 inline constexpr double lane_cost = 1.5;
 /// The guesses, in signals, at a step of all actions and of one. Mostly all move together.

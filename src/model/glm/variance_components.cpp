@@ -36,7 +36,8 @@ std::vector<Hypothesis> make_hypotheses() {
       next.shares[centre - 1] += included / 8;
       next.shares[centre] += included * 3 / 4;
       next.shares[std::min(centre + 1, grid_size - 1)] += included / 8;
-      next.log_weight = -square(std::log(included * grid[centre]) / tuning::guess_log_error) / 2;
+      const double z = std::log(included * grid[centre]) / tuning::guess_log_error;
+      next.log_weight = -2 * std::log1p(z * z / 3);  // Student's t, so that a poor guess gives way
       if (next.is_sparse) next.log_weight -= std::numbers::ln2;
       total += std::exp(next.log_weight);
     }
