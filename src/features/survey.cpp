@@ -141,9 +141,9 @@ class Survey {
   void define(NumberTally& tally) const {
     const std::uint64_t generation =
         tally.columns.empty() ? 0 : tally.columns.front().generation + 1;
-    NumberColumns made = number_columns(tally.name, tally.values);
-    tally.columns = {std::move(made.linear)};
-    if (made.logarithm) tally.columns.push_back(std::move(*made.logarithm));
+    const NumberColumns made = number_columns(tally.name, tally.values);
+    tally.columns = {made.linear};
+    if (made.logarithm) tally.columns.push_back(*made.logarithm);
     for (Column& column : tally.columns) column.variance *= std::min(1.0, share(tally.count));
     if (has_history_)
       tally.columns.push_back(

@@ -104,8 +104,8 @@ std::optional<ChangeDetector::Alarm> ChangeDetector::scan() const {
   auto most = static_cast<float>(std::log(static_cast<double>(total_.rows)) + tuning::alarm_margin);
   std::optional<Alarm> alarm;
   Bucket latest;
-  for (auto bucket = buckets_.rbegin(); bucket != buckets_.rend(); ++bucket) {
-    latest.add(*bucket);
+  for (std::size_t i = buckets_.size(); i-- > 0;) {
+    latest.add(buckets_[i]);
     if (total_.rows < latest.rows + (latest.rows / 4) + (2 * shortest_bucket)) break;
     for (std::uint32_t stream = 0; stream < Surprise::stream_count; ++stream) {
       const Evidence evidence =
@@ -113,7 +113,7 @@ std::optional<ChangeDetector::Alarm> ChangeDetector::scan() const {
                   total_.informations[stream], stream != location);
       if (std::max(evidence.of_all, evidence.of_each) <= most) continue;
       most = std::max(evidence.of_all, evidence.of_each);
-      alarm = {.start = bucket->start, .stream = stream, .lane = {}};
+      alarm = {.start = buckets_[i].start, .stream = stream, .lane = {}};
       if (evidence.of_each > evidence.of_all) {
         alarm->lane = std::ranges::max_element(evidence.of_lanes) - evidence.of_lanes.begin();
       }

@@ -30,6 +30,13 @@ std::vector<double> shares_of(std::span<const Layout::Slot> slots) {
   return shares;
 }
 
+// The actions almost surely differ, and exploration would end if their prior shrank to nothing.
+Sparsity sparsity_of(bool tells_actions_apart) {
+  if (tells_actions_apart)
+    return {.none = tuning::negligible_share, .few = tuning::negligible_share};
+  return {.none = tuning::null_chance, .few = 0.5};
+}
+
 }  // namespace
 
 Design::Design(Encoder context, Encoder action)
@@ -43,17 +50,18 @@ Design::Design(Encoder context, Encoder action)
   const std::vector<double> of_context = shares_of(layout_.context());
   const std::vector<double> of_action = shares_of(layout_.action());
   const bool is_described = layout_.action_width() > 1;
+  // What features can explain should go to them, and so carry over to new ids.
+  const double of_id = is_described ? tuning::minor_share : 1;
 
   for (std::size_t i = 0; i < layout_.context_width(); ++i) {
     const Layout::Slot& slot = layout_.context()[i];
     const bool is_crossed = i < layout_.crossed_width();
     guesses_.shared[i] =
         i == 0 ? free_guess : of_context[i] * (is_crossed ? 1 : tuning::step_share);
+    const bool is_mixed = i > 0 && layout_.is_hashed();
     column_variances_[i] = slot.variance;
     if (i > 0) grouped[{Factor::none, slot.role, false}][slot.feature].push_back(i);
 
-    // What features can explain should go to them, and so carry over to new ids.
-    const double of_id = is_described ? tuning::minor_share : 1;
     guesses_.own.push_back(of_context[i] * (is_crossed ? of_id : tuning::own_step_share));
     grouped[{Factor::id, slot.role, false}][slot.feature].push_back(i);
 
@@ -62,7 +70,6 @@ Design::Design(Encoder context, Encoder action)
       const std::size_t column = layout_.column(i, j);
       const double guess = of_context[i] * of_action[j];
       if (guesses_.shared[column] == 0) {
-        const bool is_mixed = i > 0 && layout_.is_hashed();
         const std::uint64_t feature = i == 0 ? other.feature : slot.feature;
         grouped[{Factor::features, is_mixed ? Role::plain : slot.role,
                  i == 0 && other.role == Role::selected}][is_mixed ? 0 : feature]
@@ -78,10 +85,7 @@ Design::Design(Encoder context, Encoder action)
     const auto [factor, role, is_selected] = kind;
     Group& group = groups_.emplace_back();
     group.own = factor == Factor::id;
-    // The actions almost surely differ, and exploration would end if their prior shrank to nothing.
-    const bool tells_apart = role == Role::constant && !(group.own && is_described);
-    group.sparsity = {.none = tells_apart ? tuning::negligible_share : tuning::null_chance,
-                      .few = tells_apart ? tuning::negligible_share : 0.5};
+    group.sparsity = sparsity_of(role == Role::constant && !(group.own && is_described));
     for (auto& named : sets) group.sets.push_back(std::move(named.second));
   }
 }

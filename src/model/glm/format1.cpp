@@ -93,6 +93,7 @@ struct OldRegression {
 
   [[nodiscard]] Sums sums(const auto& convert) const {
     std::vector<Sums::Part> converted;
+    converted.reserve(blocks.size());
     for (const OldPart& block : blocks)
       converted.push_back(block.part.empty() ? Sums::Part() : convert(block.part));
     return {own_width, convert(shared.part), std::move(converted)};

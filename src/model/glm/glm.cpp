@@ -126,7 +126,7 @@ void Glm::learn(const Observation& observation, std::size_t block) {
   // An id's first rewards are a surprise only because it is new.
   const bool is_known =
       block == no_block || roster_.members()[block].fitted >= tuning::few_rows / 4;
-  if (!watches_time() || !is_known || counts_.sizes < tuning::few_rows / 4 ||
+  if (!watches_time() || !is_known || counts_.sizes < tuning::few_rows / 4.0 ||
       counts_.rewards < tuning::few_rows)
     return;
   Surprise surprise = fit_.surprise(linearized, total_);

@@ -40,6 +40,21 @@ bool have_same_columns(const Encoder& first, const Encoder& second) {
          first.width() == second.width();
 }
 
+bool is_needed(const Fit& fit, const Layout& layout, bool has_ids, bool of_action,
+               std::size_t place) {
+  double most = 0;
+  for (const std::size_t part : fit.telling_parts()) {
+    const PerColumn& strengths = fit.regressions[part].strengths;
+    if (strengths.shared.size() != layout.width()) return true;
+    if (of_action) most = std::max(most, strengths.shared[layout.column(0, place)]);
+    for (std::size_t j = 0; !of_action && j < layout.action_width(); ++j) {
+      most = std::max(
+          {most, strengths.shared[layout.column(place, j)], has_ids ? strengths.own[place] : 0});
+    }
+  }
+  return most > 2 * tuning::negligible_share;
+}
+
 }  // namespace
 
 void Glm::set_design(Encoder context, Encoder action) {
@@ -94,26 +109,14 @@ void Glm::update_time_terms() {
 bool Glm::select_terms(const Examples& examples) {
   const Layout& layout = design_->layout();
   const PerPart<std::vector<Likelihood>> residuals = fit_.residuals(examples);
-  // A term goes again if every prior has shrunk it away, unless the archive rests on it.
-  const auto is_needed = [&](bool of_action, std::size_t place) {
-    double most = 0;
-    for (const std::size_t part : fit_.telling_parts()) {
-      const PerColumn& strengths = fit_.regressions[part].strengths;
-      if (strengths.shared.size() != layout.width()) return true;
-      if (of_action) most = std::max(most, strengths.shared[layout.column(0, place)]);
-      for (std::size_t j = 0; !of_action && j < layout.action_width(); ++j) {
-        most = std::max({most, strengths.shared[layout.column(place, j)],
-                         roster_.size() > 0 ? strengths.own[place] : 0});
-      }
-    }
-    return archive_.end > 0 || most > 2 * tuning::negligible_share;
-  };
   schedule_.admitted = false;
   const auto revise = [&](const Encoder& encoder, bool of_action, std::size_t partners) {
     std::vector<Term> terms;
     for (std::size_t t = 0; t < encoder.terms().size(); ++t) {
       const Term& term = encoder.terms()[t];
-      if (!term.was_selected() || is_needed(of_action, encoder.first_term() + t))
+      // A term goes again if every prior has shrunk it away, unless the archive rests on it.
+      if (!term.was_selected() || archive_.end > 0 ||
+          is_needed(fit_, layout, roster_.size() > 0, of_action, encoder.first_term() + t))
         terms.push_back(term);
     }
     for (const std::size_t part : fit_.telling_parts()) {

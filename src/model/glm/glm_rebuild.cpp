@@ -31,20 +31,21 @@ Examples Glm::examples_since(std::uint64_t number, std::uint64_t end) const {
   // Backwards, gathering what the later epochs and steps do to a row.
   Example next{.epoch = timeline_.epochs().size() - 1};
   auto step = timeline_.steps().rbegin();
-  for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-    while (timeline_.epochs()[next.epoch].start > row->number)
+  for (std::size_t i = rows.size(); i-- > 0;) {
+    const Observation& row = rows[i];
+    while (timeline_.epochs()[next.epoch].start > row.number)
       next.weight *= timeline_.epochs()[next.epoch--].discount;
-    for (; step != timeline_.steps().rend() && step->start() > row->number; ++step) {
+    for (; step != timeline_.steps().rend() && step->start() > row.number; ++step) {
       for (const std::size_t part : both_parts)
         next.steps[part] += step->offsets ? (*step->offsets)[part] : 0;
     }
     const double weight =
-        row->weight *
-        (half_life_ ? std::exp2(-static_cast<double>(learned_ - row->number) / *half_life_) : 1);
+        row.weight *
+        (half_life_ ? std::exp2(-static_cast<double>(learned_ - row.number) / *half_life_) : 1);
     if (weight < negligible) continue;
     Example& example = examples.all.emplace_back(next);
-    example.source = &*row;
-    example.block = block_of(*row);
+    example.source = &row;
+    example.block = block_of(row);
     example.weight *= weight;
   }
   std::ranges::reverse(examples.all);

@@ -26,9 +26,10 @@ double reward_of(const Example& example) { return example.source->reward; }
 Sample::Mode most_shared(std::span<const Example> epoch, std::size_t blocks) {
   std::vector<std::size_t> counts(blocks + 1);
   std::vector<double> latest;
-  for (auto example = epoch.rbegin(); example != epoch.rend(); ++example) {
-    if (counts[example->block + 1]++ < tuning::few_rows || example->block == no_block)
-      latest.push_back(reward_of(*example));
+  for (std::size_t i = epoch.size(); i-- > 0;) {
+    const std::size_t block = epoch[i].block;
+    if (counts[block + 1]++ < tuning::few_rows || block == no_block)
+      latest.push_back(reward_of(epoch[i]));
   }
   return Sample(latest, 256).mode();
 }

@@ -92,7 +92,7 @@ std::span<const LevelSums::Cell> LevelSums::settle() {
   if (waiting() == 0) return cells_;
   const auto middle = cells_.begin() + static_cast<std::ptrdiff_t>(settled_);
   boost::sort::flat_stable_sort(middle, cells_.end(), comes_before);
-  std::inplace_merge(cells_.begin(), middle, cells_.end(), comes_before);
+  std::ranges::inplace_merge(cells_, middle, comes_before);
   std::size_t last = 0;
   for (const Cell& cell : std::span(cells_).subspan(1)) {
     if (comes_before(cells_[last], cell)) {

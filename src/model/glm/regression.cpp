@@ -37,6 +37,20 @@ Likelihood likelihood_of(double mean, double variance, double prior_precision) {
           .score = mean / variance};
 }
 
+// While one id has all the traffic, a step of its own and one of all fit alike. All is likelier.
+void favour_shared_steps(const Design& design, PerColumn& strengths) {
+  const std::span<const Layout::Slot> slots = design.layout().context();
+  for (std::size_t j = design.layout().crossed_width(); j < slots.size(); ++j) {
+    // An id that is always shown in one place has said little of how it would do in another.
+    if (slots[j].role == Layout::Role::position) strengths.own[j] = std::max(strengths.own[j], 1.0);
+    const double own = strength_at(strengths.own, j) * design.guesses().own[j];
+    strengths.shared[j] =
+        std::max(strengths.shared[j], tuning::step_share * own / design.guesses().shared[j]);
+    if (slots[j].role == Layout::Role::knot)
+      strengths.shared[j] = std::max(strengths.shared[j], tuning::minor_share);
+  }
+}
+
 }  // namespace
 
 PerColumn Regression::prior_variances(const Design& design) const {
@@ -164,17 +178,7 @@ void Regression::update_prior(const Design& design, const Sums& sums,
       }
     }
   }
-  // While one id has all the traffic, a step of its own and one of all fit alike. All is likelier.
-  const std::span<const Layout::Slot> slots = design.layout().context();
-  for (std::size_t j = design.layout().crossed_width(); j < slots.size(); ++j) {
-    // An id that is always shown in one place has said little of how it would do in another.
-    if (slots[j].role == Layout::Role::position) strengths.own[j] = std::max(strengths.own[j], 1.0);
-    const double own = strength_at(strengths.own, j) * design.guesses().own[j];
-    strengths.shared[j] =
-        std::max(strengths.shared[j], tuning::step_share * own / design.guesses().shared[j]);
-    if (slots[j].role == Layout::Role::knot)
-      strengths.shared[j] = std::max(strengths.shared[j], tuning::minor_share);
-  }
+  favour_shared_steps(design, strengths);
 }
 
 void Regression::relayout(const Layout& layout, std::span<const Layout::Move> moves) {

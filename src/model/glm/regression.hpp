@@ -22,8 +22,8 @@ struct Covariances {
 struct Caveats {
   double event_size = 0;  ///< if the response is made of rare events, a few of which prove little
   bool is_logistic = false;  ///< so one event where none was expected is a long Newton step
-  std::vector<bool>
-      quiet{};  ///< the blocks of ids that are unlike the others, and no guide to them
+  /// The blocks of ids that are unlike the others, and no guide to them.
+  std::vector<bool> quiet{};  // NOLINT(readability-redundant-member-init): so it can be left out
 };
 
 /// A Bayesian linear regression, whose prior variances it learns (automatic relevance

@@ -51,6 +51,7 @@ Indices without_quiet_ids(const Examples& examples, Indices indices,
                           const std::map<std::size_t, Sample>& ids) {
   if (ids.size() < 2) return indices;
   std::vector<double> spreads;
+  spreads.reserve(ids.size());
   for (const auto& [block, sample] : ids) spreads.push_back(sample.spread());
   const double loud = Sample(spreads).sorted()[spreads.size() * 2 / 3];
   std::erase_if(indices, [&](std::size_t i) {

@@ -196,6 +196,7 @@ class Selection {
   // The best interval of a column whose ends are multiples of `step` bins.
   [[nodiscard]] Candidate best_interval(std::size_t index, std::size_t step) const {
     std::vector<Cumulative> sums;
+    sums.reserve(group_count_);
     for (std::size_t group = 0; group < group_count_; ++group) {
       sums.emplace_back(histograms_[(group * places_.size()) + index]);
     }

@@ -66,9 +66,8 @@ double SizeScale::fit_thresholds(std::span<const Prediction> predictions, Window
   };
   const Sample residuals = each([&](Prediction p) { return link.target(p.amount) - p.location; });
   const double least = std::max(tuning::negligible_share * spread, 2 * least_reach);
-  if (is_discrete(each([](Prediction p) { return p.amount; })))
-    width = Window::Width::whole;
-  else if (width == Window::Width::best && has_second_hump(residuals))
+  if (is_discrete(each([](Prediction p) { return p.amount; })) ||
+      (width == Window::Width::best && has_second_hump(residuals)))
     width = Window::Width::whole;
   const auto [fitted, centre] = Window::fit(residuals, least, width);
   window = fitted;

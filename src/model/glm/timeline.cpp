@@ -24,6 +24,7 @@ std::optional<Magnitude> magnitude_of(std::span<const Observation> rows) {
   }
   if (values.empty()) return std::nullopt;
   std::ranges::sort(values);
+  // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile the subrange that it returns
   values.erase(std::unique(values.begin(), values.end()), values.end());
   const double spread = Sample(values).spread();
   for (double& value : values) value = std::abs(value);
