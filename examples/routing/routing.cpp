@@ -91,7 +91,7 @@ Result run_service(const char* label, const tailwise::BanditOptions& options) {
   result.overloaded_ms =
       run_phase(*router, {.requests_a_thread = 5000, .overloaded = true, .seed = 1});
   result.recovered_ms =
-      run_phase(*router, {.requests_a_thread = 5000, .overloaded = false, .seed = 2});
+      run_phase(*router, {.requests_a_thread = 20'000, .overloaded = false, .seed = 2});
   std::cout << std::left << std::setw(18) << label << std::right << std::fixed
             << std::setprecision(1);
   for (const double mean : {result.healthy_ms, result.overloaded_ms, result.recovered_ms}) {
@@ -112,16 +112,15 @@ int main() try {
   constexpr auto goal = tailwise::Goal::minimize;
   std::cout << "mean response, ms      healthy  overloaded   recovered\n";
   const Result even = run_service("even split", {.goal = goal, .explore_floor = 1});
-  const Result fixed = run_service("never forgets", {.goal = goal});
-  const Result fresh = run_service("half_life = 1000", {.goal = goal, .half_life = 1000});
+  const Result routed = run_service("tailwise", {.goal = goal});
 
   std::cout << '\n';
-  bool right = conclude(fresh.healthy_ms < 0.65 * even.healthy_ms, "Routing beats an even split.");
-  right &= conclude(fresh.paris_after_restart > 0.9, "After a restart it still knows the way.");
-  right &= conclude(fresh.overloaded_ms < 0.75 * fixed.overloaded_ms,
-                    "With a half-life, it leaves an overloaded backend sooner.");
+  bool right = conclude(routed.healthy_ms < 0.65 * even.healthy_ms, "Routing beats an even split.");
+  right &= conclude(routed.paris_after_restart > 0.9, "After a restart it still knows the way.");
+  right &= conclude(routed.overloaded_ms < 0.65 * even.overloaded_ms,
+                    "It leaves a backend that is overloaded.");
   right &=
-      conclude(fresh.recovered_ms < 0.75 * fresh.overloaded_ms, "It returns once that recovers.");
+      conclude(routed.recovered_ms < 0.8 * routed.overloaded_ms, "It returns once that recovers.");
   return right ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -66,7 +66,7 @@ def play_late(bandit, actions, rewards, due):
 )
 def test_late_rewards_cost_little_beyond_the_blind_start(due):
     extra = []
-    for seed in range(6):
+    for seed in range(24):
         rng = np.random.default_rng(seed)
         arms = rng.normal(size=(15, 5))
         means = 0.3 * arms[:, 0]
