@@ -259,7 +259,6 @@ void Glm::solve(bool in_full) {
              .covariances = covariances,
              .roster = roster_,
              .unit = timeline_.present().unit,
-             .rewards = counts_.rewards,
              .sized_share = (counts_.sizes + 0.5) / (std::max(counts_.rewards, counts_.sizes) + 1),
              .seed = learned_},
             parts);

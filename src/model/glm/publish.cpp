@@ -76,8 +76,7 @@ class Publisher {
     // signal.
     double signal = 0;
     for (const std::size_t part : fit_->used_parts()) {
-      signal += parts_->variance_weights[part] *
-                fit_->regressions[part].choice_variance(*parts_->design, false);
+      signal += weight(part) * fit_->regressions[part].choice_variance(*parts_->design, false);
     }
     inverse.usual_variance = std::min(square(tuning::free_variance) * inverse.usual_variance,
                                       square(tuning::optimism) * signal);

@@ -12,8 +12,7 @@ struct Solved {
   const PerPart<Covariances>& covariances;
   const Roster& roster;
   double unit;         ///< of the present epoch
-  double rewards;      ///< how many there are, after forgetting
-  double sized_share;  ///< of those
+  double sized_share;  ///< of the rewards
   std::uint64_t seed;  ///< for the projection of a wide covariance
 };
 

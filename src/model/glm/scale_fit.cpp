@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <set>
 
 #include "base/tuning.hpp"
 #include "linalg/vector.hpp"
@@ -54,10 +55,11 @@ Indices without_quiet_ids(const Examples& examples, Indices indices,
   spreads.reserve(ids.size());
   for (const auto& [block, sample] : ids) spreads.push_back(sample.spread());
   const double loud = Sample(spreads).sorted()[spreads.size() * 2 / 3];
-  std::erase_if(indices, [&](std::size_t i) {
-    const auto found = ids.find(examples.all[i].block);
-    return found != ids.end() && found->second.spread() < tuning::quiet_share * loud;
-  });
+  std::set<std::size_t> quiet;
+  for (std::size_t at = 0; const auto& [block, sample] : ids) {
+    if (spreads[at++] < tuning::quiet_share * loud) quiet.insert(block);
+  }
+  std::erase_if(indices, [&](std::size_t i) { return quiet.contains(examples.all[i].block); });
   return indices;
 }
 
@@ -84,10 +86,10 @@ std::vector<Prediction> predictions_of(const Fit& fit, const Examples& examples,
   return predictions;
 }
 
-std::vector<double> residuals_of(const Fit& fit, const Examples& examples, const Indices& indices) {
+std::vector<double> residuals_of(const SizeLink& link, std::span<const Prediction> predictions) {
   std::vector<double> residuals;
-  for (const auto [amount, predicted] : predictions_of(fit, examples, indices))
-    residuals.push_back(fit.scale.link.target(amount) - predicted);
+  for (const auto [amount, predicted] : predictions)
+    residuals.push_back(link.target(amount) - predicted);
   return residuals;
 }
 
@@ -197,9 +199,11 @@ bool choose_link(Fit& fit, const Design& design, const Examples& examples, std::
 void place_thresholds(Fit& fit, const Examples& examples, std::size_t first) {
   const Indices all = some_sized(examples, first);
   if (all.empty()) return;
-  const auto residuals = by_id(examples, all, residuals_of(fit, examples, all));
+  std::vector<Prediction> predictions = predictions_of(fit, examples, all);
+  const auto residuals = by_id(examples, all, residuals_of(fit.scale.link, predictions));
   const Indices indices = without_quiet_ids(examples, all, residuals);
-  const std::vector<Prediction> predictions = predictions_of(fit, examples, indices);
+  const bool has_quiet_ids = indices.size() < all.size();
+  if (has_quiet_ids) predictions = predictions_of(fit, examples, indices);
   Regression& regression = fit.regressions[location];
   const bool has_unknown_levels =
       std::ranges::any_of(fit.effects[location], [&](const auto& effects) {
@@ -221,11 +225,12 @@ void place_thresholds(Fit& fit, const Examples& examples, std::size_t first) {
   squares *= sized / std::max(sized - regression.determined, sized / 4);  // they were fitted
   regression.noise =
       mean_square(squares, static_cast<double>(indices.size()), square(fit.scale.spread));
-  fit.scale.least_noise = indices.size() < all.size() ? regression.noise : 0;
+  fit.scale.least_noise = has_quiet_ids ? regression.noise : 0;
 }
 
 double residual_spread(const Fit& fit, const Examples& examples, std::size_t first) {
-  const std::vector<double> residuals = residuals_of(fit, examples, some_sized(examples, first));
+  const std::vector<double> residuals =
+      residuals_of(fit.scale.link, predictions_of(fit, examples, some_sized(examples, first)));
   return residuals.size() < tuning::few_rows ? 0 : Sample(residuals).spread();
 }
 

@@ -282,8 +282,9 @@ class TailFit {
       if (by_counts)
         strength = std::max(strength, signal / (slab.signal * design_->guesses().own[column]));
     }
-    regression.fit(*design_, *sums_, response);
-    tail_->coefficients.add(belief, std::exchange(regression.coefficients, {}));
+    regression.coefficients = {};
+    const Ridge solver(*sums_, regression.ridge(*design_, *sums_), response);
+    tail_->coefficients.add(belief, solver.coefficients);
     choice_variance_ += belief * slab.signal;
     return belief;
   }
