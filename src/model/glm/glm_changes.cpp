@@ -57,7 +57,7 @@ void Glm::open_epoch(const ChangeDetector::Alarm& alarm) {
   sample_.discard(first, start);  // they may belong to either side
   timeline_.open(start, learned_);
   fit_.tail.forgotten.clear();
-  for (Roster::Member& member : roster_.members()) member.trials = 0;
+  roster_.open_epoch();
   retire_step(Term::Kind::epoch);
   update_time_terms();
   detector_ = {};

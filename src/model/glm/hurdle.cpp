@@ -23,7 +23,7 @@ Sample::Mode commonest(std::span<const Example> examples, const auto& value_of) 
 double reward_of(const Example& example) { return example.source->reward; }
 
 // With the same say for each id. That of the id which is played most may be its price.
-Sample::Mode most_shared(std::span<const Example> epoch, std::size_t blocks) {
+double most_shared(std::span<const Example> epoch, std::size_t blocks) {
   std::vector<std::size_t> counts(blocks + 1);
   std::vector<double> latest;
   for (std::size_t i = epoch.size(); i-- > 0;) {
@@ -31,7 +31,7 @@ Sample::Mode most_shared(std::span<const Example> epoch, std::size_t blocks) {
     if (counts[block + 1]++ < tuning::few_rows || block == no_block)
       latest.push_back(reward_of(epoch[i]));
   }
-  return Sample(latest, 256).mode();
+  return Sample(latest, 256).mode().value;
 }
 
 // Of one id's rewards in one epoch. The candidate is Boyer and Moore's, for a majority.
@@ -113,8 +113,8 @@ void Hurdle::split(Example& example, const Roster& roster, const Timeline& timel
 // A usual reward holds for as long as it still occurs.
 void Hurdle::find_usual_rewards(std::span<const Example> epoch, Roster& roster) {
   if (std::ranges::count(epoch, common, reward_of) == 0) {
-    const auto [value, share] = most_shared(epoch, roster.size());
-    const bool recurs = share * static_cast<double>(epoch.size()) > 2.5;
+    const double value = most_shared(epoch, roster.size());
+    const bool recurs = std::ranges::count(epoch, value, reward_of) > 2;
     if (std::isnan(common) || (recurs && !is_outcome(value))) common = value;
   }
   std::vector<Tally> tallies(roster.size());

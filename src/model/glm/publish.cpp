@@ -65,9 +65,8 @@ class Publisher {
     const double by_size = inverse.slope * gain;
     inverse.balance = has_hurdle ? std::clamp(of_location / of_chance, 1e-7, 1e7) : 1;
     const double total = std::sqrt(square(by_chance) + (inverse.balance * square(by_size)));
-    slopes_ = {by_chance / total, by_size / total};
-    parts_->variance_weights = {square(slopes_[chance]), square(slopes_[location])};
-    tail_weight_ = square(slopes_[location] / gain);
+    parts_->variance_weights = {square(by_chance / total), square(by_size / total)};
+    tail_weight_ = square(by_size / total / gain);
     inverse.usual_variance = ((weight(chance) * of_chance) + (weight(location) * of_location)) *
                              tuning::free_variance * telling_share();
     if (solved_->roster.size() > 0) return;
@@ -162,24 +161,6 @@ class Publisher {
     }
   }
 
-  // Whether an id has been clearly better than now, beside the others, in an earlier epoch.
-  [[nodiscard]] bool has_lost_ground(std::size_t block) const {
-    double most = 0;
-    double then = 0;
-    for (std::size_t i = layout_->context_width(); i-- > layout_->crossed_width();) {
-      if (layout_->context()[i].role != Layout::Role::epoch) continue;
-      for (const std::size_t part : fit_->used_parts()) {
-        const std::span<const double> own = fit_->regressions[part].coefficients.own_of(block);
-        if (!own.empty()) then += slopes_[part] * own[i];
-      }
-      most = std::max(most, then);
-    }
-    double signal = 0;
-    for (const std::size_t part : fit_->used_parts())
-      signal += square(slopes_[part]) * fit_->regressions[part].signal;
-    return square(most) > signal;
-  }
-
   // There are three doubts: that a tail is money after all; that what broke has been mended; and
   // that an id hides a jackpot which has not been seen yet, and of which no error bar warns. For
   // the last, each id is owed trials that grow as the root of the rewards; a described action,
@@ -195,6 +176,12 @@ class Publisher {
     const auto is_owed = [&](const Roster::Member& member) {
       return static_cast<double>(member.trials) < owed * (member.has_id ? 1 : tuning::minor_share);
     };
+    // What broke once had more than an even share of the trials, and has lost most of that.
+    const double trials = solved_->roster.trials();
+    const auto has_broken = [&](const Roster::Member& member) {
+      return member.former_share * static_cast<double>(members.size()) > 1 &&
+             member.former_share * trials > 4 * static_cast<double>(member.trials);
+    };
     const double for_mending = 1 / std::sqrt(parts_->rewards + 1);
     const double for_tail = tuning::doubt_share * fit_->tail.doubt;
     const double for_owed = std::ranges::any_of(members, is_owed) ? tuning::doubt_share / 4 : 0;
@@ -206,7 +193,7 @@ class Publisher {
     for (std::size_t place = 0; place <= members.size(); ++place) {
       const double hope = hopes.empty() ? 0 : per_hope * hopes[place < hopes.size() ? place : 0];
       const bool must_try =
-          place > 0 && (is_owed(members[place - 1]) || has_lost_ground(place - 1));
+          place > 0 && (is_owed(members[place - 1]) || has_broken(members[place - 1]));
       parts_->doubts.push_back(
           static_cast<float>(must_try ? unbounded : std::min(hope, unbounded)));
     }
@@ -217,7 +204,6 @@ class Publisher {
   const Fit* fit_;
   GlmPredictor::Parts* parts_;
   const Layout* layout_;
-  PerPart<double> slopes_{};  // of the mean on each part, in the unit of the variance's line
   double tail_weight_ = 1;
   CovarianceSum covariance_;
 };

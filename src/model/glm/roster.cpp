@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "base/tuning.hpp"
+
 namespace tailwise {
 
 std::shared_ptr<const BlockIndex> Roster::published_index() {
@@ -18,6 +20,20 @@ std::size_t Roster::enrol(std::uint64_t key) {
   published_.reset();
   members_.emplace_back();
   return members_.size() - 1;
+}
+
+double Roster::trials() const {
+  return std::transform_reduce(
+      members_.begin(), members_.end(), 0.0, std::plus(),
+      [](const Member& member) { return static_cast<double>(member.trials); });
+}
+
+void Roster::open_epoch() {
+  const double all = trials() + tuning::few_rows;
+  for (Member& member : members_) {
+    member.former_share =
+        std::max(member.former_share, static_cast<double>(std::exchange(member.trials, 0)) / all);
+  }
 }
 
 void Roster::keep_blocks(std::span<const std::size_t> blocks) {

@@ -47,6 +47,7 @@ class Roster {
     HashedFeatures features;  ///< at its first reward
     std::uint64_t rewards = 0;
     std::uint64_t trials = 0;  ///< those since the last change, unless below the top of a ranking
+    double former_share = 0;   ///< the most of the trials that it had in any earlier epoch
     std::uint64_t last_reward = 0;  ///< its number among all rewards
     std::uint64_t fitted = 0;       ///< how many of its rewards the last fit had
     /// Its usual reward, if the rewards have a hurdle and it is known, and its latest.
@@ -55,8 +56,8 @@ class Roster {
 
     void store(auto& archive) {
       archive.fields("has id", has_id, "id", id, "features", features, "rewards", rewards, "trials",
-                     trials, "last", last_reward, "fitted", fitted, "usual", usual, "latest",
-                     latest);
+                     trials, "former share", former_share, "last", last_reward, "fitted", fitted,
+                     "usual", usual, "latest", latest);
     }
   };
 
@@ -67,7 +68,12 @@ class Roster {
   /// A copy of the index, which is the same one until the members change.
   std::shared_ptr<const BlockIndex> published_index();
 
+  /// Of all members together.
+  [[nodiscard]] double trials() const;
+
   std::size_t enrol(std::uint64_t key);
+  /// Starts the count of trials again.
+  void open_epoch();
   /// Keeps these blocks, in this order.
   void keep_blocks(std::span<const std::size_t> blocks);
   /// The blocks of the `count` members that were rewarded last.

@@ -53,11 +53,16 @@ Indices without_quiet_ids(const Examples& examples, Indices indices,
   if (ids.size() < 2) return indices;
   std::vector<double> spreads;
   spreads.reserve(ids.size());
-  for (const auto& [block, sample] : ids) spreads.push_back(sample.spread());
+  for (const auto& [block, sample] : ids) {
+    // By its shorter side, or an id that stalls often would make all the others look quiet.
+    const double shorter = std::min(sample.quantile(0.5) - sample.quantile(0.16),
+                                    sample.quantile(0.84) - sample.quantile(0.5));
+    spreads.push_back(shorter > 0 ? std::min(shorter, sample.spread()) : sample.spread());
+  }
   const double loud = Sample(spreads).sorted()[spreads.size() * 2 / 3];
   std::set<std::size_t> quiet;
-  for (std::size_t at = 0; const auto& [block, sample] : ids) {
-    if (spreads[at++] < tuning::quiet_share * loud) quiet.insert(block);
+  for (const auto& [block, sample] : ids) {
+    if (sample.spread() < tuning::quiet_share * loud) quiet.insert(block);
   }
   std::erase_if(indices, [&](std::size_t i) { return quiet.contains(examples.all[i].block); });
   return indices;
@@ -164,8 +169,12 @@ bool choose_link(Fit& fit, const Design& design, const Examples& examples, std::
   const Indices all = some_sized(examples, first, 768);
   if (all.empty()) return false;
   const auto amount_of = [&](std::size_t i) { return examples.all[i].amount; };
-  const Indices indices =
-      without_quiet_ids(examples, all, by_id(examples, all, each_of(all, amount_of)));
+  // An id whose amounts are merely smaller is not quiet, but speaks for the log link.
+  std::vector<double> values = each_of(all, amount_of);
+  if (const auto [least, most] = std::ranges::minmax(values); least > 0 || most < 0) {
+    for (double& value : values) value = std::log(std::abs(value));
+  }
+  const Indices indices = without_quiet_ids(examples, all, by_id(examples, all, values));
   const Sample amounts(each_of(indices, amount_of));
   const std::vector<SizeLink> links = candidate_links(
       amounts, fit.hurdle.exists, !has_contrary_id(examples, first, amounts.quantile(0.5)));
