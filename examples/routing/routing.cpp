@@ -91,7 +91,7 @@ Result run_service(const char* label, const tailwise::BanditOptions& options) {
   result.overloaded_ms =
       run_phase(*router, {.requests_a_thread = 5000, .overloaded = true, .seed = 1});
   result.recovered_ms =
-      run_phase(*router, {.requests_a_thread = 20'000, .overloaded = false, .seed = 2});
+      run_phase(*router, {.requests_a_thread = 5000, .overloaded = false, .seed = 2});
   std::cout << std::left << std::setw(18) << label << std::right << std::fixed
             << std::setprecision(1);
   for (const double mean : {result.healthy_ms, result.overloaded_ms, result.recovered_ms}) {
@@ -120,7 +120,7 @@ int main() try {
   right &= conclude(routed.overloaded_ms < 0.65 * even.overloaded_ms,
                     "It leaves a backend that is overloaded.");
   right &=
-      conclude(routed.recovered_ms < 0.8 * routed.overloaded_ms, "It returns once that recovers.");
+      conclude(routed.recovered_ms < 0.75 * routed.overloaded_ms, "It returns once that recovers.");
   return right ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

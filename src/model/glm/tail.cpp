@@ -271,7 +271,7 @@ class TailFit {
     const double in_context =
         (1 - belief) * belief_from(evidence.of_context - 1, stakes(slab.signal));
     if (in_context > 0) tail_->coefficients.add(in_context, evidence.by_context);
-    if (rates) doubt(sigmoid(odds) * (1 - belief), component, *rates, tallies);
+    if (rates) doubt(sigmoid(odds), belief, component, *rates, tallies);
     if (belief == 0) return 0;
     regression.signal = slab.signal;
     regression.noise = slab.noise;
@@ -289,10 +289,13 @@ class TailFit {
     return belief;
   }
 
-  void doubt(double chance, const Component& component, const IdRates& rates,
+  // Events that are believed still leave a little doubt, about each id's rate. No error bar has it,
+  // so without this an id that was unlucky would only ever get the trials that it is owed.
+  void doubt(double chance, double belief, const Component& component, const IdRates& rates,
              std::span<const IdRates::Tally> tallies) {
     // While events are few, no affordable share of the traffic would meet enough of them.
-    const double worth = chance * std::min(1.0, component.events / 2) *
+    const double worth = chance * (1 - belief + (tuning::rare_share * belief)) *
+                         std::min(1.0, component.events / 2) *
                          std::min(1.0, rates.typical * rates.trials / tuning::few_rows);
     const double direction = mean(component.mix) * scale_->link.unit > 0 ? 1 : -1;
     const double weight = worth * rates.typical * component.event_size;
@@ -301,8 +304,8 @@ class TailFit {
     tail_->doubt = worth;
     tail_->hopes.clear();
     for (const IdRates::Tally id : tallies) {
-      const double hope =
-          (direction * (rates.mean(id) - rates.pooled)) + std::sqrt(rates.variance(id));
+      const double hope = ((1 - belief) * direction * (rates.mean(id) - rates.pooled)) +
+                          std::sqrt(rates.variance(id));
       tail_->hopes.push_back(std::max(hope, 0.0) * component.event_size *
                              (direction > 0 ? component.truncated : 1));
     }

@@ -20,9 +20,9 @@ struct Tail {
   std::array<double, component_count> beliefs{};
   std::array<Regression, component_count> regressions;
 
-  /// Of the weightiest events that are neither believed to be money nor ruled out: how far trials
-  /// could settle that, from 0 to 1, and by how much each id might then gain: first an id without
-  /// data, and then each block.
+  /// Of the weightiest events that may be money: how far trials could settle whether they are and
+  /// whose, from 0 to 1, and by how much each id might then gain: first an id without data, and
+  /// then each block.
   double doubt = 0;
   std::vector<double> hopes;
 
