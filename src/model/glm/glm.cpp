@@ -260,7 +260,7 @@ void Glm::solve(bool in_full) {
              .roster = roster_,
              .unit = timeline_.present().unit,
              .sized_share = (counts_.sizes + 0.5) / (std::max(counts_.rewards, counts_.sizes) + 1),
-             .seed = learned_},
+             .learned = learned_},
             parts);
     // In an outage nothing is learnt, so errors count for nothing. But any action may end it.
     if (outage_.in_outage()) {

@@ -116,7 +116,7 @@ class Publisher {
     if (width < GlmPredictor::least_sketched_width || layout_->crossed_width() > 1) return;
     Matrix<float> all(width, head_count + CovarianceSum::projections);
     write_heads(heads, all[0], all.stride());
-    covariance_.write_projection(solved_->seed, all[0] + head_count, all.stride());
+    covariance_.write_projection(solved_->learned, all[0] + head_count, all.stride());
     parts_->sketch.reset(layout_->action_width(), all.columns());
     for (std::size_t j = 0; j < layout_->action_width(); ++j) {
       std::copy_n(all[layout_->column(0, j)], all.columns(), parts_->sketch[j]);
@@ -176,11 +176,11 @@ class Publisher {
     const auto is_owed = [&](const Roster::Member& member) {
       return static_cast<double>(member.trials) < owed * (member.has_id ? 1 : tuning::minor_share);
     };
-    // What broke once had more than an even share of the trials, and has lost most of that.
-    const double trials = solved_->roster.trials();
+    // What broke once had more than an even share of the trials, and has had none of late.
     const auto has_broken = [&](const Roster::Member& member) {
+      const auto idle = static_cast<double>(solved_->learned - member.last_reward);
       return member.former_share * static_cast<double>(members.size()) > 1 &&
-             member.former_share * trials > 4 * static_cast<double>(member.trials);
+             square(2 * idle) > parts_->rewards;
     };
     const double for_mending = 1 / std::sqrt(parts_->rewards + 1);
     const double for_tail = tuning::doubt_share * fit_->tail.doubt;

@@ -11,9 +11,9 @@ struct Solved {
   const Statistics& statistics;
   const PerPart<Covariances>& covariances;
   const Roster& roster;
-  double unit;         ///< of the present epoch
-  double sized_share;  ///< of the rewards
-  std::uint64_t seed;  ///< for the projection of a wide covariance
+  double unit;                ///< of the present epoch
+  double sized_share;         ///< of the rewards
+  std::uint64_t learned = 0;  ///< how many rewards there have been
 };
 
 /// Fills in what depends on the fit. `parts` has its design and its counts.

@@ -22,14 +22,9 @@ std::size_t Roster::enrol(std::uint64_t key) {
   return members_.size() - 1;
 }
 
-double Roster::trials() const {
-  return std::transform_reduce(
-      members_.begin(), members_.end(), 0.0, std::plus(),
-      [](const Member& member) { return static_cast<double>(member.trials); });
-}
-
 void Roster::open_epoch() {
-  const double all = trials() + tuning::few_rows;
+  double all = tuning::few_rows;
+  for (const Member& member : members_) all += static_cast<double>(member.trials);
   for (Member& member : members_) {
     member.former_share =
         std::max(member.former_share, static_cast<double>(std::exchange(member.trials, 0)) / all);

@@ -68,9 +68,6 @@ class Roster {
   /// A copy of the index, which is the same one until the members change.
   std::shared_ptr<const BlockIndex> published_index();
 
-  /// Of all members together.
-  [[nodiscard]] double trials() const;
-
   std::size_t enrol(std::uint64_t key);
   /// Starts the count of trials again.
   void open_epoch();

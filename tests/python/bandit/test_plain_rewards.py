@@ -105,3 +105,13 @@ def test_successes_are_learnt_as_fast_where_they_are_the_usual_reward():
         rewards = rng.random((ROUNDS, 4)) < chances[segment]
         regrets.append(regret(play(tw.Bandit(seed=seed), IDS, rewards, contexts), chances[segment]))
     assert np.mean(regrets) < 0.07
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slow_route_that_stalls_does_not_set_the_scale_for_the_quick_ones(seed):
+    rng, bandit = np.random.default_rng(seed), tw.Bandit(seed=seed, goal="minimize")
+    x = rng.normal(size=(4000, 1))
+    times = np.array([30, 33, 36, 300]) * np.exp(0.3 * x) * rng.lognormal(0, 0.2, (4000, 4))
+    times[:, 3] += 2000 * (rng.random(4000) < 0.2)
+    play(bandit, IDS, times, x)
+    assert bandit.choose(IDS, [2.0]).expected[0] == pytest.approx(30 * np.exp(0.62), rel=0.05)
