@@ -91,7 +91,7 @@ def test_slopes_that_turn_round_are_learnt_again():
 
 def test_drift_is_followed():
     rng, means = np.random.default_rng(0), np.hstack([1 - TIME / 4000, 0 * TIME, TIME / 4000 - 2])
-    runs = [play(tw.Bandit(seed=seed), IDS[:3], rng.normal(means)) for seed in range(5)]
+    runs = [play(tw.Bandit(seed=seed), IDS[:3], rng.normal(means)) for seed in range(20)]
     assert np.mean([regret(chosen, means) for chosen in runs]) < 0.2
 
 
