@@ -61,7 +61,7 @@ double time_job(const std::string& job, bool in_memory, const std::string& path,
   } else if (job == "backtest") {
     backtest(log, bandit);
   } else if (job == "fixed" || job == "bandit") {
-    evaluate(log, job == "fixed" ? Policy(Always{.id = "1"}) : Policy(std::cref(bandit)));
+    evaluate(log, job == "fixed" ? Candidate(Always{.id = "1"}) : Candidate(std::cref(bandit)));
   } else {
     throw std::invalid_argument("there is no job " + job);
   }

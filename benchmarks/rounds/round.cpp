@@ -55,10 +55,10 @@ std::unique_ptr<tailwise::Learner> make_learner(const std::string& name, const S
   return std::make_unique<tailwise::Bandit>(options);
 }
 
-tailwise::Actions numbered(size_t count) {
+tailwise::Offer numbered(size_t count) {
   std::vector<std::string> names(count);
   for (size_t k = 0; k < count; ++k) names[k] = std::to_string(k);
-  return tailwise::Actions(names);
+  return tailwise::Offer(names);
 }
 
 double microseconds_since(std::chrono::steady_clock::time_point start) {
@@ -76,7 +76,7 @@ double time_rounds(tailwise::Learner& learner, const Shape& shape) {
   std::ranges::generate(noise, [&] { return boost::random::student_t_distribution<>(3)(random); });
   std::vector<double> id_means(count);
   for (size_t k = 0; k < count; ++k) id_means[k] = std::sin(k % 97);
-  const tailwise::Actions ids = numbered(count);
+  const tailwise::Offer ids = numbered(count);
 
   const auto start = std::chrono::steady_clock::now();
   for (size_t round = 0, at = 0; round < rounds; ++round, at = at + 1 == pool ? 0 : at + 1) {
@@ -115,7 +115,7 @@ double time_batch(const Shape& shape) {
               {.actions = shape.actions, .features = 0, .context = shape.context, .rounds = 5000});
   tailwise::Random random(1);
   const Contexts contexts(unit_rows(shape.rounds, shape.context, random), shape.context);
-  const tailwise::Actions ids = numbered(shape.actions);
+  const tailwise::Offer ids = numbered(shape.actions);
   double best = std::numeric_limits<double>::infinity();
   for (int run = 0; run < 5; ++run) {
     const auto start = std::chrono::steady_clock::now();

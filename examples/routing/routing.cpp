@@ -25,7 +25,7 @@ struct Phase {
   std::uint64_t seed;
 };
 
-const tailwise::Actions backends{"paris", "ohio", "spare"};
+const tailwise::Offer backends{"paris", "ohio", "spare"};
 
 // One thread's share of the traffic. It returns the mean response time.
 double serve(tailwise::Bandit& router, Phase phase, int thread) {

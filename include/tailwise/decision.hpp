@@ -1,15 +1,17 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "tailwise/actions.hpp"
 #include "tailwise/features.hpp"
 #include "tailwise/goal.hpp"
+#include "tailwise/offer.hpp"
 
 namespace tailwise {
 
@@ -23,16 +25,31 @@ struct DecisionId {
   [[nodiscard]] std::string text() const;
 };
 
-/// The learners of this process that have learnt one decision object. It is never stored.
+/// The learners of this process that have learnt one decision. It is never stored. A copy goes its
+/// own way, unless the decision is a row of a batch. Different learners may use it at once.
 class LearntBy {
  public:
-  [[nodiscard]] bool contains(std::uint64_t learner) const;
-  void add(std::uint64_t learner);
+  /// A list that only grows, and so needs no lock. Its head is nearly always all there is.
+  struct Mark {
+    Mark() = default;
+    Mark(const Mark& other) noexcept { *this = other; }
+    Mark& operator=(const Mark& other) noexcept;
+    ~Mark();
+
+    std::atomic<std::uint64_t> learner = 0;
+    std::atomic<Mark*> next = nullptr;
+  };
+
+  LearntBy() = default;
+  explicit LearntBy(std::shared_ptr<Mark> shared) : shared_(std::move(shared)) {}
+
+  /// False if it was there already.
+  bool add(std::uint64_t learner);
   void remove(std::uint64_t learner);
 
  private:
-  std::uint64_t first_ = 0;  // nearly always the only one, so it needs no allocation
-  std::vector<std::uint64_t> others_;
+  Mark own_;
+  std::shared_ptr<Mark> shared_;
 };
 
 /// The record of one decision. It owns all that learning needs, as raw values, so its reward may
@@ -63,6 +80,8 @@ struct Decision {
   [[nodiscard]] std::string_view action() const {
     return ids ? std::string_view(ids->names()[index]) : std::string_view();
   }
+  /// Sets `action_features`, and with `keep_all` also `offered`.
+  void take_features(const Offer& offer, bool keep_all);
   /// Throws InputError if the fields contradict each other.
   void validate() const;
 

@@ -7,19 +7,19 @@
 #include <string_view>
 #include <vector>
 
-#include "tailwise/actions.hpp"
 #include "tailwise/features.hpp"
 #include "tailwise/linear.hpp"
+#include "tailwise/offer.hpp"
 
 namespace tailwise {
 
 /// What is on offer for one decision. It is valid until the environment's next round.
 struct Round {
-  const Actions* actions;
+  const Offer* actions;
   std::span<const double> means;  ///< each action's true expected reward; higher is better
   const Features* context = nullptr;
   /// The same actions and context as a matrix of arms. If it is there, a LinearLearner gets it.
-  const Actions* arms = nullptr;
+  const Offer* arms = nullptr;
 };
 
 /// A simulated world. One object serves one run, on one thread.

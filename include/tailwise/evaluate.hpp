@@ -26,15 +26,21 @@ struct ProbabilityTable {
   std::vector<std::string> ids;
   std::vector<double> values;
 };
-using Policy =
-    std::variant<Always, Uniform, ProbabilityTable, std::reference_wrapper<const Bandit>>;
+/// What is evaluated. A Bandit stands for its Policy at that moment.
+struct Candidate : std::variant<Always, Uniform, ProbabilityTable, Policy> {
+  using variant::variant;
+  // NOLINTBEGIN(misc-explicit-constructor)
+  Candidate(const Bandit& bandit) : variant(bandit.policy()) {}
+  Candidate(std::reference_wrapper<const Bandit> bandit) : Candidate(bandit.get()) {}
+  // NOLINTEND(misc-explicit-constructor)
+};
 
 enum class Method : std::uint8_t { snips, ips, dr };
 Method parse_method(std::string_view name);
 std::string_view to_string(Method method);
 
 struct EvaluateOptions {
-  std::optional<Policy> baseline;  ///< without it, the policy that made the log
+  std::optional<Candidate> baseline;  ///< without it, the policy that made the log
   Method estimator = Method::snips;
   double level = 0.95;
   bool segments = false;  ///< also split the lift by the context's features
@@ -85,7 +91,7 @@ struct Evaluation : Comparison {
 };
 
 /// Changes no bandit. The same call gives the same result.
-Evaluation evaluate(const Log& log, const Policy& policy, const EvaluateOptions& options = {});
+Evaluation evaluate(const Log& log, const Candidate& policy, const EvaluateOptions& options = {});
 /// A copy of `bandit` gives its probabilities for each row, and then learns that row.
 Evaluation backtest(const Log& log, const Bandit& bandit, const EvaluateOptions& options = {});
 

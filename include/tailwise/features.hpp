@@ -64,7 +64,11 @@ class Features {
   }
 
  private:
+  friend class FeatureTable;
+
   void append(std::string_view name, Kind kind, double number, std::string_view text);
+  void push(std::uint64_t key, std::string_view name, Kind kind, double number, std::uint64_t level,
+            std::string_view text);
 
   std::vector<double> vector_;
   std::vector<Entry> entries_;

@@ -14,8 +14,6 @@
 
 namespace tailwise {
 
-class Reader;
-
 // clang-format off
 enum class Algorithm : std::uint8_t {
   crtm, crmm, hvt_ucb, ol2m, gloc, ol2m_mom, gloc_mom, tofu, menu, btc, bmm, crt, mom, lin_ucb, lin_ts
@@ -60,6 +58,9 @@ class LinearLearner : public Learner {
  public:
   ~LinearLearner() override;
 
+  static std::unique_ptr<LinearLearner> deserialize(std::string_view bytes);
+  [[nodiscard]] std::string serialize() const final;
+
   [[nodiscard]] std::string_view name() const final { return to_string(algorithm_); }
   [[nodiscard]] LinearOptions options() const;
   /// The estimate of the parameter.
@@ -86,11 +87,8 @@ class LinearLearner : public Learner {
   LinearLearner(Algorithm algorithm, const LinearOptions& options);
 
  private:
-  friend std::unique_ptr<Learner> read_linear_learner(std::string_view name, Reader& reader);
-
-  Decision decide(const Actions& actions, const Features& context) final;
+  Decision decide(const Offer& actions, const Features& context) final;
   void update(const Decision& decision, std::span<const double> rewards) final;
-  void write(Writer& writer) const final;
 
   struct State;
   Algorithm algorithm_;

@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include "tailwise/actions.hpp"
 #include "tailwise/decision.hpp"
 #include "tailwise/goal.hpp"
+#include "tailwise/offer.hpp"
 #include "tailwise/scan.hpp"
 
 namespace tailwise {
@@ -24,7 +24,7 @@ struct LogRow {
   double weight = 1;        ///< how many events it stands for, in a log that was sampled
   std::size_t choices = 0;  ///< how many actions were offered
   /// The offer, if it was asked for and the log holds every action's features.
-  std::shared_ptr<const Actions> actions;
+  std::shared_ptr<const Offer> actions;
 };
 
 /// What was done on a row, and what came of it.

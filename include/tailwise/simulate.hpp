@@ -20,7 +20,7 @@ struct SimulateOptions {
   std::uint64_t horizon = 10'000;  ///< pulls in a run
   std::size_t runs = 10;           ///< for each learner; all learners meet the same seeds
   std::uint64_t seed = 0;
-  /// All cores if left out. It changes no result but the times.
+  /// At most `tailwise::threads()`, which is also the default. It changes no result but the times.
   std::optional<std::size_t> threads = std::nullopt;
   std::size_t checkpoints = 200;  ///< evenly spaced points on each curve
   bool track_confidence = false;  ///< fills `distance_ratio`, at O(d^2) a step

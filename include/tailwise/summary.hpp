@@ -24,6 +24,14 @@ struct FeatureSummary {
   double effect_on_choice = 0;
 };
 
+/// A feature that has had numbers written as text, or both numbers and other texts. The first count
+/// as those numbers, and each other text as a level of its own.
+struct MixedSummary {
+  std::string name;
+  bool of_action = false;
+  std::uint64_t numbers = 0, numbers_as_text = 0, other_texts = 0;  ///< how many were learnt
+};
+
 struct TailSummary {
   /// Hill's estimate from recent rewards: moments of this order and above are infinite, so below 2
   /// the variance is. Absent while there are too few distinct rewards.
@@ -53,6 +61,7 @@ struct Summary {
   std::vector<FeatureSummary> features;  ///< by falling effect
   std::vector<std::string> terms;        ///< admitted by evidence, such as "age from 30 to 45"
   std::vector<ChangeSummary> changes;    ///< the latest 32, oldest first
+  std::vector<MixedSummary> mixed;
 };
 
 }  // namespace tailwise

@@ -12,11 +12,6 @@
 namespace tailwise::python {
 namespace {
 
-nb::object id_at(const Ids& ids, std::size_t index) {
-  const nb::object name = nb::cast(ids.names()[index]);
-  return ids.integers() ? nb::int_(name) : name;
-}
-
 nb::object action_of(const HeldDecision& held) {
   const Decision& record = held.record;
   if (held.action.is_valid()) return held.action;
@@ -58,6 +53,11 @@ nb::object array(const HeldDecision& held) {
 }
 
 }  // namespace
+
+nb::object id_at(const Ids& ids, std::size_t index) {
+  const nb::object name = nb::cast(ids.names()[index]);
+  return ids.integers() ? nb::int_(name) : name;
+}
 
 Decision& record_of(nb::handle decision) {
   static const nb::handle type = nb::type<HeldDecision>();

@@ -12,6 +12,8 @@ struct HeldDecision {
   nanobind::object action;  ///< the caller's own object; if null, it is rebuilt from the record
 };
 
+/// A string or an integer, as it was given.
+nanobind::object id_at(const Ids& ids, std::size_t index);
 /// The record inside a Decision. Anything else is an InputError.
 Decision& record_of(nanobind::handle decision);
 

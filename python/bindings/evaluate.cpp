@@ -10,8 +10,10 @@
 
 #include "base/archive.hpp"
 #include "base/check.hpp"
+#include "decisions.hpp"
 #include "evaluate/choose_table.hpp"
 #include "evaluate/partial.hpp"
+#include "long_call.hpp"
 #include "module.hpp"
 #include "tables.hpp"
 #include "values.hpp"
@@ -40,12 +42,14 @@ ProbabilityTable to_probabilities(nb::handle parts) {
   return result;
 }
 
-// A Bandit, a `tailwise.evaluation.FixedPolicy`, or the parts of a table.
-Policy to_policy(nb::handle policy) {
-  if (nb::isinstance<Bandit>(policy)) return std::cref(nb::cast<const Bandit&>(policy));
+// A Bandit, a Policy, a `tailwise.evaluation.FixedPolicy`, or the parts of a table.
+Candidate to_policy(nb::handle policy) {
+  if (nb::isinstance<Bandit>(policy))
+    return maybe_long([&bandit = nb::cast<const Bandit&>(policy)] { return bandit.policy(); });
+  if (nb::isinstance<Policy>(policy)) return nb::cast<Policy>(policy);
   if (PyList_Check(policy.ptr())) return to_probabilities(policy);
   const nb::object id = policy.attr("id");
-  return id.is_none() ? Policy(Uniform{}) : Always{.id = to_id("an action's id", id)};
+  return id.is_none() ? Candidate(Uniform{}) : Candidate(Always{.id = to_id("an action's id", id)});
 }
 
 EvaluateOptions to_options(const nb::dict& given) {
@@ -102,18 +106,13 @@ nb::dict fields_of(const Evaluation& result) {
   return fields;
 }
 
-auto without_gil(const auto& work) {
-  const nb::gil_scoped_release unlocked;
-  return work();
-}
-
 nb::dict run(nb::handle log, nb::handle policy, bool learns, const nb::dict& given) {
   const Log& rows = to_log(log);
-  const Policy played = to_policy(policy);
+  const Candidate played = to_policy(policy);
   const EvaluateOptions options = to_options(given);
+  const Bandit* learner = learns ? nb::cast<const Bandit*>(policy) : nullptr;
   return fields_of(without_gil([&] {
-    return learns ? backtest(rows, std::get<std::reference_wrapper<const Bandit>>(played), options)
-                  : evaluate(rows, played, options);
+    return learns ? backtest(rows, *learner, options) : evaluate(rows, played, options);
   }));
 }
 
@@ -132,7 +131,7 @@ PartialEvaluation to_part(nb::handle held) {
 
 nb::bytes run_part(const Log& log, nb::handle policy, const nb::dict& given,
                    nb::handle first_round) {
-  const Policy played = to_policy(policy);
+  const Candidate played = to_policy(policy);
   const EvaluateOptions options = to_options(given);
   std::optional<Totals> whole;
   if (!first_round.is_none()) whole = to_part(first_round).totals;
@@ -153,22 +152,14 @@ nb::dict conclude_parts(nb::handle merged, const Log& any_part, std::size_t skip
   return fields_of(conclude(to_part(merged), facts, to_policy(policy), to_options(given)));
 }
 
-template <class Item>
-nb::object array_of(auto items) {
-  static_assert(sizeof(Item) == sizeof items[0]);
-  return nb::ndarray<nb::numpy, Item>(static_cast<void*>(items.data()), {items.size()})
-      .cast(nb::rv_policy::copy);
-}
-
-void choose_rows(Bandit& bandit, const Actions& actions, nb::handle parts,
+void choose_rows(Bandit& bandit, const Offer& actions, nb::handle parts,
                  const std::optional<std::string>& unit, nb::handle visit) {
   const TableParts table = to_parts(parts);
-  const nb::gil_scoped_release unlocked;
-  choose_table(bandit, actions, table, unit, [&](const Choices& choices) {
+  const auto pass_on = [&](const Decisions& decisions) {
     const nb::gil_scoped_acquire locked;
-    visit(array_of<std::int32_t>(choices.index), to_array(choices.probability),
-          to_array(choices.expected), array_of<bool>(choices.holdout));
-  });
+    visit(to_python(decisions, nb::list(nb::make_tuple(nb::none()))));
+  };
+  without_gil([&] { choose_table(bandit, actions, table, unit, pass_on); });
 }
 
 }  // namespace
@@ -180,9 +171,9 @@ void bind_evaluate(nb::module_& module) {
   module.def("conclude", conclude_parts);
   module.def("choose_rows", choose_rows, "bandit"_a, "actions"_a, "parts"_a, "unit"_a.none(),
              "visit"_a);
-  module.def("bare_ids", &Bandit::bare_ids);
-  module.def("fitted_columns", [](const Bandit& bandit, nb::handle parts) {
-    return fitted_columns(bandit, *to_parts(parts).at(0));
+  module.def("bare_ids", &Policy::bare_ids);
+  module.def("fitted_columns", [](const Policy& policy, nb::handle parts) {
+    return fitted_columns(policy, *to_parts(parts).at(0));
   });
 }
 

@@ -5,8 +5,11 @@
 #include <nanobind/stl/unique_ptr.h>
 
 #include "decision.hpp"
+#include "long_call.hpp"
+#include "model/model_file.hpp"
 #include "module.hpp"
 #include "offer.hpp"
+#include "saving.hpp"
 #include "values.hpp"
 
 namespace tailwise::python {
@@ -15,9 +18,10 @@ namespace {
 using nb::literals::operator""_a;
 
 HeldDecision choose(Learner& learner, nb::handle actions, nb::handle context) {
-  const Offer offer(actions);
-
-  HeldDecision held{.record = learner.choose(offer.actions(), to_context(context)), .action = {}};
+  const GivenOffer offer(actions);
+  const Features features = to_context(context);
+  HeldDecision held{.record = maybe_long([&] { return learner.choose(offer.actions(), features); }),
+                    .action = {}};
   held.action = offer.item(held.record.index);
   return held;
 }
@@ -25,40 +29,37 @@ HeldDecision choose(Learner& learner, nb::handle actions, nb::handle context) {
 void learn(Learner& learner, nb::handle decision, nb::handle reward) {
   Decision& record = record_of(decision);
   if (record.pulls == 1 && !PyList_Check(reward.ptr())) {
-    learner.learn(record, to_number("reward", reward));
+    const double number = to_number("reward", reward);
+    maybe_long([&] { learner.learn(record, number); });
     return;
   }
   Numbers rewards;
   rewards.open_sequence("rewards", reward);
-  learner.learn(record, rewards.values());
+  maybe_long([&] { learner.learn(record, rewards.values()); });
 }
 
-nb::bytes serialize(const Learner& learner) {
-  const std::string bytes = learner.serialize();
-  return nb::bytes(bytes.data(), bytes.size());
+nb::object from_bytes(std::string_view bytes) {
+  if (ModelFile::name_in(bytes) == "Policy")
+    return nb::cast(without_gil([&] { return Policy::deserialize(bytes); }));
+  return nb::cast(without_gil([&] { return deserialize(bytes); }));
 }
 
 }  // namespace
 
 void bind_learner(nb::module_& module) {
-  nb::class_<Learner>(module, "Learner", "What every algorithm offers.")
+  nb::class_<Learner> learner(module, "Learner", "What every algorithm offers.");
+  bind_saving(learner)
       .def("choose", choose, "actions"_a.none(), "context"_a = nb::none(),
            "Pick one of the actions.")
       .def("learn", learn, "decision"_a.none(), "reward"_a.none(),
-           "Learn from a decision's reward, or from one reward for each of its pulls.")
-      .def("save", &Learner::save, "path"_a, nb::call_guard<nb::gil_scoped_release>(),
-           "Write a model file for tailwise.load, replacing any earlier one atomically.")
-      .def("to_bytes", serialize, "The contents of a model file, for tailwise.from_bytes.")
-      .def("__reduce__", [](const Learner& learner) {
-        return nb::make_tuple(nb::module_::import_("tailwise._plain").attr("unpickle"),
-                              nb::make_tuple(serialize(learner)));
-      });
-  module.def("load", load, "path"_a, nb::call_guard<nb::gil_scoped_release>(),
-             "The learner in a model file.");
+           "Learn from a decision's reward, or from one reward for each of its pulls.");
+  module.def(
+      "load", [](const std::filesystem::path& path) { return load_model(path, from_bytes); },
+      "path"_a, "The learner or the policy in a model file.");
   module.def(
       "from_bytes",
-      [](const nb::bytes& bytes) { return deserialize({bytes.c_str(), bytes.size()}); }, "data"_a,
-      "The learner whose to_bytes() gave these bytes.");
+      [](const nb::bytes& bytes) { return from_bytes({bytes.c_str(), bytes.size()}); }, "data"_a,
+      "The learner or the policy whose to_bytes() gave these bytes.");
 }
 
 }  // namespace tailwise::python

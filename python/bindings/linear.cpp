@@ -6,8 +6,8 @@
 #include <cmath>
 #include <utility>
 
-#include "agent/linear/catalogue.hpp"
 #include "base/check.hpp"
+#include "linear/catalogue.hpp"
 #include "module.hpp"
 #include "values.hpp"
 

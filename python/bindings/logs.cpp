@@ -15,6 +15,7 @@
 #include "decision.hpp"
 #include "log/line_log.hpp"
 #include "log/table_log.hpp"
+#include "long_call.hpp"
 #include "module.hpp"
 #include "offer.hpp"
 #include "table/spelling.hpp"
@@ -85,7 +86,7 @@ Log read_rows(nb::handle parts, const nb::kwargs& given) {
   const TableParts table = to_parts(parts);
   const nb::object actions = given["actions"];
   if (!actions.is_none()) {
-    options.actions = std::make_shared<const Actions>(nb::cast<const Actions&>(actions));
+    options.actions = std::make_shared<const Offer>(nb::cast<const Offer&>(actions));
   }
   // These two words name a column only if the table has one.
   const std::string word = options.probability.value_or("");
@@ -168,14 +169,14 @@ void append_log(nb::handle decisions, nb::handle rewards, const std::filesystem:
 
 void fit(Bandit& bandit, nb::handle log, nb::handle progress) {
   const Log& rows = to_log(log);
-  const nb::gil_scoped_release unlocked;
-  bandit.fit(rows, to_progress(progress));
+  without_gil([&] { bandit.fit(rows, to_progress(progress)); });
 }
 
-Actions own_actions(nb::handle actions) {
-  const Offer offer(actions);
+Offer own_actions(nb::handle actions) {
+  const GivenOffer offer(actions);
   if (!offer.actions().ids())
     fail("the actions given have no ids. Give ids, or rows with an 'id'.");
+  check_finite(offer.actions().table(), 0, offer.actions().table().size());
   return offer.actions().owned();
 }
 
@@ -214,7 +215,7 @@ void bind_logs(nb::module_& module) {
       .def("__repr__", [](const Log& log) {
         return join("<tailwise.Log: ", log.size(), " rows of ", log.facts().name, ">");
       });
-  nb::class_<Actions>(module, "Actions", "Actions with ids.")
+  nb::class_<Offer>(module, "Offer", "Actions with ids.")
       .def_static("of", own_actions)
       .def_static("read",
                   [](nb::handle parts, std::string_view id_column) {
@@ -222,7 +223,7 @@ void bind_logs(nb::module_& module) {
                     const nb::gil_scoped_release unlocked;
                     return read_action_table(table, id_column);
                   })
-      .def_prop_ro("ids", [](const Actions& actions) { return actions.ids()->names(); });
+      .def_prop_ro("ids", [](const Offer& actions) { return actions.ids()->names(); });
   nb::borrow<nb::class_<Bandit>>(module.attr("Bandit"))
       .def("fit", fit, "log"_a.none(), nb::kw_only(), "progress"_a = nb::none(),
            "A warm start: learn the log's rows, or none of them if one is bad.");
@@ -235,7 +236,7 @@ void bind_logs(nb::module_& module) {
              [](nb::handle parts) { return is_open_bandit(*to_parts(parts).at(0)); });
   module.def("log_columns", log_columns, "parts"_a, "action"_a.none(), "reward"_a.none(),
              "unit"_a.none());
-  module.def("continue_from", &Bandit::continue_from);
+  module.def("continue_from", &Bandit::continue_from, nb::call_guard<LongCall>());
   module.attr("most_actions") = limits::actions;
   module.def("check_width", check_width);
   module.def("append_log", append_log, "decisions"_a.none(), "rewards"_a.none(), "path"_a,

@@ -5,7 +5,9 @@
 #include <nanobind/stl/string_view.h>
 
 #include "tailwise/error.hpp"
+#include "tailwise/threads.hpp"
 #include "tailwise/version.hpp"
+#include "values.hpp"
 
 namespace nb = nanobind;
 
@@ -26,8 +28,14 @@ NB_MODULE(_core, module) {
   });
   module.attr("__version__") = tailwise::version();
   module.def("kernel_level", tailwise::kernel_level, "The instruction set of the kernels in use.");
+  module.def("threads", tailwise::threads, "How many threads a long call may use.");
+  module.def(
+      "set_threads", [](nb::handle count) { tailwise::set_threads(to_count("count", count)); },
+      nb::arg("count").none(),
+      "Set how many threads a long call may use. No result depends on it.");
 
   bind_decision(module);
+  bind_decisions(module);
   bind_learner(module);
   bind_bandit(module);
   bind_linear(module);

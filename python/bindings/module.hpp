@@ -5,6 +5,7 @@
 namespace tailwise::python {
 
 void bind_decision(nanobind::module_& module);
+void bind_decisions(nanobind::module_& module);
 void bind_learner(nanobind::module_& module);
 void bind_bandit(nanobind::module_& module);
 void bind_linear(nanobind::module_& module);

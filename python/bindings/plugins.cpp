@@ -12,7 +12,7 @@
 namespace tailwise::python {
 namespace {
 
-nb::object actions_to_python(const Actions& actions) {
+nb::object actions_to_python(const Offer& actions) {
   if (actions.width() > 0) return to_array(actions.matrix()).attr("reshape")(-1, actions.width());
   nb::list items;
   for (std::size_t k = 0; k < actions.size(); ++k) {
@@ -48,7 +48,7 @@ class PythonLearner final : public Learner {
   [[nodiscard]] std::string_view name() const override { return "Python"; }
 
  private:
-  Decision decide(const Actions& actions, const Features& context) override {
+  Decision decide(const Offer& actions, const Features& context) override {
     const nb::object offer = actions_to_python(actions);
     choice_ = context.empty() ? choose_(offer) : choose_(offer, to_python(context));
     Decision decision;
@@ -59,7 +59,6 @@ class PythonLearner final : public Learner {
   void update(const Decision& /*decision*/, std::span<const double> rewards) override {
     learn_(choice_, rewards.size() == 1 ? nb::float_(rewards[0]) : to_array(rewards));
   }
-  void write(Writer& /*writer*/) const override { fail("a Python learner has no model file."); }
 
   std::unique_ptr<Plugin> plugin_;  // first, so that its lock outlives the objects below
   nb::object choose_ = plugin_->method("choose");
@@ -82,7 +81,7 @@ class PythonEnvironment final : public Environment {
     means.open_sequence("means", round[1]);
     means_.assign(means.values().begin(), means.values().end());
     context_.clear();
-    if (nb::len(round) == 3) read_features(round[2], context_);
+    if (nb::len(round) == 3) add_values(round[2], context_, nullptr);
     return {.actions = &offer_->actions(), .means = means_, .context = &context_};
   }
   void pull(std::size_t index, std::span<double> rewards) override {
@@ -93,7 +92,7 @@ class PythonEnvironment final : public Environment {
   std::unique_ptr<Plugin> plugin_;  // first, so that its lock outlives the objects below
   nb::object next_round_ = plugin_->method("next_round");
   nb::object pull_ = plugin_->method("pull");
-  std::optional<Offer> offer_;
+  std::optional<GivenOffer> offer_;
   std::vector<double> means_;
   Features context_;
 };

@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "long_call.hpp"
 #include "module.hpp"
 #include "tables.hpp"
 #include "values.hpp"
@@ -13,11 +14,8 @@ namespace {
 nb::dict play(Bandit& bandit, nb::handle parts, std::vector<std::string> rewards,
               const std::vector<std::string>& context, nb::handle progress) {
   const TableParts table = to_parts(parts);
-  ReplayResult result;
-  {
-    const nb::gil_scoped_release unlocked;
-    result = replay(bandit, table, std::move(rewards), context, to_progress(progress));
-  }
+  const ReplayResult result = without_gil(
+      [&] { return replay(bandit, table, std::move(rewards), context, to_progress(progress)); });
   nb::list actions;
   for (const ReplayedAction& action : result.actions) {
     nb::dict row;

@@ -8,7 +8,6 @@
 #include <nanobind/nanobind.h>
 
 #include "table/arrow.hpp"
-#include "tailwise/table.hpp"
 
 namespace tailwise {
 class Log;
@@ -16,10 +15,6 @@ class TablePart;
 }  // namespace tailwise
 
 namespace tailwise::python {
-
-/// The rows of a pandas, Polars or Arrow table, of a matrix, or of a list of contexts. The result
-/// is read once, without the GIL, and destroyed with it.
-std::unique_ptr<Table> to_table(nanobind::handle table);
 
 /// The rows, if `table` is a pandas, Polars or Arrow table.
 std::optional<std::vector<ArrowBatch>> table_batches(nanobind::handle table);

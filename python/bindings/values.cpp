@@ -1,5 +1,6 @@
 #include "values.hpp"
 
+#include <cmath>
 #include <cstring>
 #include <memory>
 
@@ -12,37 +13,42 @@
 namespace tailwise::python {
 namespace {
 
-void flatten_dict(nb::handle dict, Flattener& out, std::string_view skipped_key) {
-  out.begin_object();
-  for (const auto [key, item] : nb::borrow<nb::dict>(dict)) {
-    const nb::object held = nb::borrow(item);  // converting it may run Python code
-    const nb::str name(key);
-    if (!skipped_key.empty() && text_of(name) == skipped_key) continue;
-    out.key(text_of(name));
-    flatten(held, out);
-  }
-  out.end_object();
-}
-
-// The usual context, a flat dict of numbers and strings, without the Flattener's bookkeeping.
-bool read_flat_dict(PyObject* dict, Features& features, std::string_view skipped_key) {
-  features.clear();
-  features.reserve(static_cast<std::size_t>(PyDict_GET_SIZE(dict)));
+void for_each_item(nb::handle dict, const auto& visit) {
   PyObject* key = nullptr;
   PyObject* item = nullptr;
-  for (Py_ssize_t position = 0; PyDict_Next(dict, &position, &key, &item) != 0;) {
-    if (!PyUnicode_Check(key)) return false;
-    const std::string_view name = text_of(key);
-    if (item == Py_None || (!skipped_key.empty() && name == skipped_key)) continue;
-    if (PyUnicode_Check(item)) {
-      features.add(name, text_of(item));
-    } else if (const auto number = as_number(item)) {
-      features.add(name, *number);
-    } else {
-      return false;
-    }
+  for (Py_ssize_t position = 0; PyDict_Next(dict.ptr(), &position, &key, &item) != 0;) {
+    // Both are held, since converting one may run Python code.
+    const nb::object held = nb::borrow(item);
+    const nb::object name = PyUnicode_Check(key) ? nb::borrow(key) : nb::str(nb::handle(key));
+    visit(text_of(name), held);
   }
-  return true;
+}
+
+// Recursion is bounded by the Flattener's limit on nesting.
+void flatten(nb::handle value, Flattener& out) {
+  if (value.is_none()) {
+    out.missing();
+  } else if (PyUnicode_Check(value.ptr())) {
+    out.text(text_of(value));
+  } else if (const auto number = as_number(value)) {
+    out.number(*number);
+  } else if (PyDict_Check(value.ptr())) {
+    out.begin_object();
+    for_each_item(value, [&](std::string_view name, nb::handle item) {
+      out.key(name);
+      flatten(item, out);
+    });
+    out.end_object();
+  } else if (PyList_Check(value.ptr()) || PyTuple_CheckExact(value.ptr())) {
+    out.begin_list();
+    for (const nb::handle item : value) flatten(item, out);
+    out.end_list();
+  } else if (const nb::object simpler = plain(value); !simpler.is(nb::handle(Py_NotImplemented))) {
+    flatten(simpler, out);
+  } else {
+    fail("feature ", in_quotes(out.name()), " is ", describe(value),
+         "; it must be a number, a string, a date or None, or a list or dict of those.");
+  }
 }
 
 }  // namespace
@@ -54,9 +60,12 @@ double integer_as_number(nb::handle value) {
   fail("an integer is too large to be a floating-point number. Scale it down, or give it as text.");
 }
 
+nb::object helper(const char* module, const char* name) {
+  return nb::module_::import_(join("tailwise.", module).c_str()).attr(name);
+}
+
 nb::object plain(nb::handle value) {
-  static const nb::handle convert =
-      nb::object(nb::module_::import_("tailwise._plain").attr("plain")).release();
+  static const nb::handle convert = helper("_plain", "plain").release();
   return convert(value);
 }
 
@@ -98,54 +107,52 @@ std::string to_id(std::string_view name, nb::handle value) {
   fail(name, " is ", describe(value), "; it must be a string or an integer.");
 }
 
-void add_id(nb::handle id, ActionsBuilder& builder) {
+void add_id(nb::handle id, IdsBuilder& builder) {
   std::int64_t integer = 0;
   if (PyUnicode_Check(id.ptr())) {
-    builder.add_id(text_of(id));
+    builder.add(text_of(id));
   } else if (PyFloat_Check(id.ptr())) {
-    builder.add_id(PyFloat_AS_DOUBLE(id.ptr()));
+    builder.add(PyFloat_AS_DOUBLE(id.ptr()));
   } else if (PyIndex_Check(id.ptr()) != 0 && nb::try_cast(id, integer)) {
-    builder.add_id(integer);
+    builder.add(integer);
   } else {
-    builder.add_id(to_id("an action's id", id));
+    builder.add(to_id("an action's id", id));
   }
 }
 
-// Recursion is bounded by the Flattener's limit on nesting.
-void flatten(nb::handle value, Flattener& out, std::string_view skipped_key) {
-  if (value.is_none()) {
-    out.missing();
+template <class Row>
+void add_value(std::string_view name, nb::handle value, Row& row, IdsBuilder* ids) {
+  if (ids != nullptr && name == IdsBuilder::key) {
+    if (!value.is_none()) add_id(value, *ids);
   } else if (PyUnicode_Check(value.ptr())) {
-    out.text(text_of(value));
-  } else if (const auto number = as_number(value)) {
-    out.number(*number);
-  } else if (PyDict_Check(value.ptr())) {
-    flatten_dict(value, out, skipped_key);
-  } else if (PyList_Check(value.ptr()) || PyTuple_CheckExact(value.ptr())) {
-    out.begin_list();
-    for (const nb::handle item : value) flatten(item, out);
-    out.end_list();
-  } else if (const nb::object simpler = plain(value); !simpler.is(nb::handle(Py_NotImplemented))) {
-    flatten(simpler, out, skipped_key);
+    row.add(name, text_of(value));
+  } else if (const auto number = value.is_none() ? std::nan("") : as_number(value)) {
+    row.add(name, *number);
   } else {
-    fail("feature ", in_quotes(out.name()), " is ", describe(value),
-         "; it must be a number, a string, a date or None, or a list or dict of those.");
+    add_nested(row, name, [&](Flattener& out) { flatten(value, out); });
   }
 }
 
-void read_features(nb::handle value, Features& features, std::string_view skipped_key) {
-  if (PyDict_Check(value.ptr()) && read_flat_dict(value.ptr(), features, skipped_key)) return;
-  if (Numbers numbers; numbers.open(value)) {
+template <class Row>
+void add_values(nb::handle values, Row& row, IdsBuilder* ids) {
+  if (PyDict_Check(values.ptr())) {
+    for_each_item(values,
+                  [&](std::string_view name, nb::handle item) { add_value(name, item, row, ids); });
+  } else if (Numbers numbers; numbers.open(values)) {
     if (numbers.axes() == 2 && numbers.values().size() != numbers.width()) {
-      fail("a context has the shape ", describe(nb::getattr(value, "shape", nb::none())),
+      fail("a context has the shape ", describe(nb::getattr(values, "shape", nb::none())),
            "; it must be one vector. For a table of contexts, use choose_many.");
     }
-    features.assign(numbers.values());
-    return;
+    row.assign(numbers.values());
+  } else {
+    Flattener out(row);
+    flatten(values, out);
   }
-  Flattener flattener(features);
-  flatten(value, flattener, skipped_key);
 }
+
+template void add_value(std::string_view, nb::handle, TableBuilder&, IdsBuilder*);
+template void add_values(nb::handle, TableBuilder&, IdsBuilder*);
+template void add_values(nb::handle, Features&, IdsBuilder*);
 
 nb::object to_array(std::span<const double> numbers) {
   return nb::ndarray<nb::numpy, double>(const_cast<double*>(numbers.data()), {numbers.size()})

@@ -18,6 +18,8 @@ namespace tailwise::python {
 
 namespace nb = nanobind;
 
+/// A name in one of the package's modules.
+nb::object helper(const char* module, const char* name);
 /// A built-in stand-in for a rarer type, such as a date or a NumPy scalar; else NotImplemented.
 nb::object plain(nb::handle value);
 /// A short repr, for error messages.
@@ -55,17 +57,21 @@ inline std::optional<std::uint64_t> optional_count(std::string_view name, nb::ha
 /// A string, or an integer's digits.
 std::string to_id(std::string_view name, nb::handle value);
 /// Reports a string or an integer as an action's id.
-void add_id(nb::handle id, ActionsBuilder& builder);
+void add_id(nb::handle id, IdsBuilder& builder);
 
-/// Reports any value, however nested. An outermost dict's `skipped_key` is left out.
-void flatten(nb::handle value, Flattener& out, std::string_view skipped_key = {});
-/// None, a dict, a table's row or a vector.
-void read_features(nb::handle value, Features& features, std::string_view skipped_key = {});
+/// Adds one named value, however nested, to a Features or a TableBuilder. With `ids`, the value
+/// named "id" goes there.
+template <class Row>
+void add_value(std::string_view name, nb::handle value, Row& row, IdsBuilder* ids);
+/// The same for all of None, a dict, a table's row or a vector.
+template <class Row>
+void add_values(nb::handle values, Row& row, IdsBuilder* ids);
 
 /// The `context` argument of a call, which is often None.
 inline Features to_context(nb::handle context) {
   Features features;
-  if (!context.is_none()) read_features(context, features);
+  if (PyDict_Check(context.ptr())) features.reserve(PyDict_GET_SIZE(context.ptr()));
+  if (!context.is_none()) add_values(context, features, nullptr);
   return features;
 }
 

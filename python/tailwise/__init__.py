@@ -23,13 +23,17 @@ from tailwise._core import (
     Log,
     MoM,
     OL2M_mom,
+    Policy,
     Shop,
     __version__,
     from_bytes,
     kernel_level,
     load,
+    set_threads,
+    threads,
 )
 from tailwise._simulation import Simulation, simulate
+from tailwise.decisions import Decisions
 from tailwise.evaluation import Evaluation, always, backtest, evaluate, uniform
 from tailwise.logs import read_log, write_log
 
@@ -45,6 +49,7 @@ __all__ = [
     "TOFU",
     "Bandit",
     "Decision",
+    "Decisions",
     "Evaluation",
     "GLOC_mom",
     "HvtUCB",
@@ -57,6 +62,7 @@ __all__ = [
     "Log",
     "MoM",
     "OL2M_mom",
+    "Policy",
     "Shop",
     "Simulation",
     "__version__",
@@ -67,7 +73,9 @@ __all__ = [
     "kernel_level",
     "load",
     "read_log",
+    "set_threads",
     "simulate",
+    "threads",
     "uniform",
     "write_log",
 ]

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from tailwise._core import InputError, Learner, from_bytes
+from tailwise._core import InputError, from_bytes
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -113,6 +113,61 @@ def action_list(actions: Any, limit: int) -> list[object]:
     return list(itertools.islice(items, limit + 1))
 
 
-def unpickle(data: bytes) -> Learner:
+def context_list(table: Any) -> Iterable[object]:
+    """The rows of any other collection of contexts."""
+    if is_instance(table, "pandas", "DataFrame"):
+        return list(table.to_dict("records")) or [None] * len(table)
+    if isinstance(table, np.ndarray) and table.dtype.names:
+        return [dict(zip(table.dtype.names, row, strict=True)) for row in table]
+    if isinstance(table, str | bytes | Mapping) or not isinstance(table, Iterable):
+        raise InputError(
+            f"contexts is {reprlib.repr(table)}; it must be a pandas, Polars or Arrow table, "
+            "a matrix, or a list of dicts."
+        )
+    return table
+
+
+def _items(value: Any) -> list[Any] | None:
+    """Those of a collection that could be one row's offer."""
+    if type(value) in (list, tuple, range):
+        return list(value)
+    if isinstance(value, Set):
+        return sorted(value, key=str)
+    if isinstance(value, np.ndarray):
+        return value.tolist() if value.ndim and value.dtype.kind != "f" else None
+    if is_instance(value, "polars", "Series") or is_instance(value, "pandas", "Series"):
+        return list(value.to_list())
+    return value.to_pylist() if hasattr(value, "to_pylist") and hasattr(value, "type") else None
+
+
+def own_offers(actions: Any, rows: int) -> list[list[Any]] | None:
+    """A list of actions for each row, if `actions` is that and not one offer for all."""
+    if isinstance(actions, np.ndarray) and actions.dtype.kind not in "OU":
+        return None
+    lists = []
+    for item in _items(actions) or []:
+        if (own := _items(item)) is None:
+            return None
+        lists.append(own)
+    kinds = {*map(type, itertools.chain.from_iterable(lists))}
+    has_texts = any(issubclass(kind, str | Mapping | enum.Enum) for kind in kinds)
+    if not kinds or any(issubclass(kind, (float, np.floating, bool, type(None))) for kind in kinds):
+        return None
+    if not has_texts and len({*map(len, lists)}) == 1:  # integers, which may be vectors
+        if len(lists) != rows or any(len({*own}) < len(own) for own in lists):
+            return None
+        raise InputError(
+            "actions has a list of as many integers for each context, which may be that row's ids "
+            "or one action's vector. Give ids as strings, or vectors as a NumPy array."
+        )
+    if len(lists) != rows:
+        raise InputError(
+            f"got {len(lists)} lists of actions for {rows} contexts; give one for each, or one "
+            "flat list for all. An action's features go in a dict."
+        )
+    return lists
+
+
+def unpickle(data: bytes) -> object:
     """Stored pickles name this function, so it must stay here."""
     return from_bytes(data)

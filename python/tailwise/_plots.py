@@ -4,19 +4,14 @@ from __future__ import annotations
 
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
 
 from tailwise._core import InputError
-
-if TYPE_CHECKING:
-    from tailwise._simulation import Simulation
 
 
 def panels(columns: int, rows: int = 1) -> tuple[Figure, list[Axes]]:
@@ -59,20 +54,3 @@ def line_style(position: int) -> dict[str, Any]:
         "color": colormaps["tab10"](position % 10),
         "linestyle": ["-", "--", "-."][position // 10 % 3],
     }
-
-
-def draw_regret(axes: Axes, simulation: Simulation) -> None:
-    pulls = np.r_[0, simulation.pulls]
-    lines = []
-    for position, outcome in enumerate(simulation.outcomes.values()):
-        mean, band = np.r_[0, outcome.mean_regret], 2 * np.r_[0, outcome.standard_error]
-        style = line_style(position)
-        lines += axes.plot(pulls, mean, **style)
-        axes.fill_between(pulls, mean - band, mean + band, color=style["color"], alpha=0.15, lw=0)
-    # Random play is often far above the rest, and may leave the plot.
-    axes.set(xlabel="pulls", ylabel="regret", xlim=(0, pulls[-1]), ylim=(0, axes.get_ylim()[1]))
-    random = next(iter(simulation.outcomes.values())).random_regret.mean(axis=0)
-    lines += axes.plot(pulls, np.r_[0, random], color="0.4", linestyle=":")
-    names = [name.replace("$", r"\$") for name in simulation.outcomes]
-    axes.legend(lines, [*names, "even split"], loc="upper left")
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))

@@ -7,11 +7,12 @@ import math
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
 from tailwise._core import __version__
-from tailwise.evaluation import Evaluation, figure, span
+from tailwise._figures import figure, span
 
 
 def _axis(numbers: Iterable[float]) -> Callable[[float], float]:
@@ -21,7 +22,8 @@ def _axis(numbers: Iterable[float]) -> Callable[[float], float]:
     return lambda number: round(min(100.0, max(0.0, 4 + 92 * (number - low) / width)), 2)
 
 
-def write_report(result: Evaluation, path: str | os.PathLike[str]) -> None:
+def write_report(result: Any, path: str | os.PathLike[str]) -> None:
+    """The template reads `result`, an Evaluation."""
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("tailwise", "templates"),
         autoescape=True,

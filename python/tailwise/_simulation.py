@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from tailwise import _core
 from tailwise._core import InputError, LinearEnvironment
+from tailwise._progress import progress_bar
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -105,9 +106,26 @@ class Simulation:
 
     def draw(self, axes: Axes) -> None:
         """Draws each mean regret curve on these axes, in a band of two standard errors."""
+        from matplotlib.ticker import EngFormatter
+
         from tailwise import _plots
 
-        _plots.draw_regret(axes, self)
+        pulls = np.r_[0, self.pulls]
+        lines = []
+        for position, outcome in enumerate(self.outcomes.values()):
+            mean, band = np.r_[0, outcome.mean_regret], 2 * np.r_[0, outcome.standard_error]
+            style = _plots.line_style(position)
+            lines += axes.plot(pulls, mean, **style)
+            axes.fill_between(
+                pulls, mean - band, mean + band, color=style["color"], alpha=0.15, lw=0
+            )
+        # Random play is often far above the rest, and may leave the plot.
+        axes.set(xlabel="pulls", ylabel="regret", xlim=(0, pulls[-1]), ylim=(0, axes.get_ylim()[1]))
+        random = next(iter(self.outcomes.values())).random_regret.mean(axis=0)
+        lines += axes.plot(pulls, np.r_[0, random], color="0.4", linestyle=":")
+        names = [name.replace("$", r"\$") for name in self.outcomes]
+        axes.legend(lines, [*names, "even split"], loc="upper left")
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
     def __repr__(self) -> str:
         width = max(map(len, ["learner", *self.outcomes]))
@@ -177,9 +195,7 @@ def _reporter(
     if callable(progress):
         yield progress
     elif progress:
-        from tailwise.cli._shared import progress as bar
-
-        with bar(progress if isinstance(progress, str) else "Simulating", 100) as show:
+        with progress_bar(progress if isinstance(progress, str) else "Simulating", 100) as show:
             yield lambda done, total: show(100 * done // total)
     else:
         yield lambda done, total: None

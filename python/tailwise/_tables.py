@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import importlib.util
 import reprlib
-from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from tailwise._core import InputError
-from tailwise._plain import is_instance, pandas_cells
+from tailwise._plain import is_instance
 
 if TYPE_CHECKING:
     import duckdb
@@ -88,33 +87,6 @@ def arrow_stream(table: Any) -> object | None:
     if is_instance(table, "polars", "LazyFrame"):
         table = table.collect()
     return table if is_table(table) else None
-
-
-def context_rows(table: Any) -> object:
-    """An Arrow stream, a list of contexts, or column names with a matrix."""
-    # A short pandas table is read sooner than its columns are converted.
-    if (
-        is_instance(table, "pandas", "DataFrame")
-        and len(table) <= 500
-        and (cells := pandas_cells(table))
-    ):
-        names, values = cells
-        if not isinstance(values, list):
-            return cells
-        starts = range(0, len(values), len(names))
-        return [dict(zip(names, values[at : at + len(names)], strict=True)) for at in starts]
-    if (stream := arrow_stream(table)) is not None:
-        return stream
-    if is_instance(table, "pandas", "DataFrame"):
-        return table.to_dict("records") or [None] * len(table)
-    if isinstance(table, np.ndarray) and table.dtype.names:
-        return [dict(zip(table.dtype.names, row, strict=True)) for row in table]
-    if isinstance(table, str | bytes | Mapping) or not isinstance(table, Iterable):
-        raise InputError(
-            f"contexts is {reprlib.repr(table)}; it must be a pandas, Polars or Arrow table, "
-            "a matrix, or a list of dicts."
-        )
-    return list(table)
 
 
 class MemoryPart:

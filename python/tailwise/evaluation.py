@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
-import math
 import os
 import reprlib
 from collections.abc import Callable
 from typing import Any, Literal
 
 from tailwise import _core
-from tailwise._core import Bandit, InputError, Log
+from tailwise._core import Bandit, InputError, Log, Policy
+from tailwise._figures import figure, span
 from tailwise._tables import is_table
 from tailwise.logs import table_parts
 
@@ -34,19 +34,6 @@ def always(id: str | int) -> FixedPolicy:
 def uniform() -> FixedPolicy:
     """The policy that splits each row's traffic evenly over the actions on offer."""
     return FixedPolicy(None)
-
-
-def figure(number: float, sign: str = "") -> str:
-    """At least three significant digits, and no exponent unless it is tiny or vast."""
-    if not math.isfinite(number):
-        return "unknown" if math.isnan(number) else f"{number:+}"
-    if number == 0 or not 1e-5 <= abs(number) < 1e15:
-        return f"{number:{sign}.3g}"
-    return f"{number:{sign},.{max(0, 2 - math.floor(math.log10(abs(number))))}f}"
-
-
-def span(interval: tuple[float, float], sign: str = "") -> str:
-    return f"{figure(interval[0], sign)} to {figure(interval[1], sign)}"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -143,13 +130,13 @@ def _describe(policy: object, learns: bool = False) -> str:
         return "the logged policy"
     if isinstance(policy, FixedPolicy):
         return "an even split" if policy.id is None else f"always choosing '{policy.id}'"
-    if isinstance(policy, Bandit):
+    if isinstance(policy, Bandit | Policy):
         return "the bandit, learning as it goes," if learns else "the bandit"
     return "the table of probabilities"
 
 
 def _checked(name: str, policy: object) -> object:
-    if isinstance(policy, Bandit | FixedPolicy):
+    if isinstance(policy, Bandit | Policy | FixedPolicy):
         return policy
     if is_table(policy) or isinstance(policy, os.PathLike):
         return list(table_parts(policy))
@@ -197,8 +184,8 @@ def evaluate(
 
     Args:
         log: From read_log.
-        policy: A Bandit, always(id), uniform(), or a table with a column of probabilities for each
-            id and a row for each logged row.
+        policy: A Bandit or its Policy, always(id), uniform(), or a table with a column of
+            probabilities for each id and a row for each logged row.
         baseline: Another policy. Without it, the one that made the log.
         estimator: "snips" (self-normalised, the default), "ips" or "dr" (doubly robust).
         level: Of the intervals; 0.95 by default.

@@ -37,11 +37,11 @@ def table_parts(source: Any) -> Sequence[Part]:
     return [MemoryPart(source)] if files is None else _file_parts(files)
 
 
-def read_actions(actions: Any, id_column: str = "id") -> _core.Actions:
+def read_actions(actions: Any, id_column: str = "id") -> _core.Offer:
     """From a list of ids or of dicts, or from a table or a file with a row for each action."""
     if isinstance(actions, str | os.PathLike) or is_table(actions):
-        return _core.Actions.read(table_parts(actions), id_column)
-    return _core.Actions.of(actions)
+        return _core.Offer.read(table_parts(actions), id_column)
+    return _core.Offer.of(actions)
 
 
 def _line_format(files: list[File], named: bool) -> str | None:

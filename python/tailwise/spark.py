@@ -23,6 +23,7 @@ from pyspark.sql.types import BooleanType, DoubleType, StringType, StructField, 
 from tailwise import _core
 from tailwise._core import Bandit, InputError, Log
 from tailwise._tables import MemoryPart
+from tailwise.decisions import chosen_columns
 from tailwise.evaluation import Evaluation, FixedPolicy, Method, core_options, to_evaluation
 from tailwise.logs import read_actions, read_log
 
@@ -129,7 +130,7 @@ def choose(
     ]
     if taken := {field.name for field in added} & {name.lower() for name in frame.columns}:
         raise InputError(f"the DataFrame already has the columns {sorted(taken)}. Rename them.")
-    _core.fitted_columns(bandit, _header(frame))
+    _core.fitted_columns(bandit.policy(), _header(frame))
     ids = read_actions(actions).ids
     frozen = copy.deepcopy(bandit)
     root = next((s for s in (seed, bandit.seed) if s is not None), secrets.randbits(64))
@@ -143,10 +144,11 @@ def choose(
         chosen: list[Any] = []
         for batch in batches:
             _core.choose_rows(
-                frozen, offer, [_Part(batch)], unit, lambda *cols: chosen.append(cols)
+                frozen, offer, [_Part(batch)], unit, lambda d: chosen.append(chosen_columns(d))
             )
-            while chosen:
-                index, *others = chosen.pop()
+            if chosen:
+                index, *others = map(np.concatenate, zip(*chosen, strict=True))
+                chosen.clear()
                 columns = [*batch.columns, names.take(index), *map(pa.array, others)]
                 yield pa.record_batch(columns, [*batch.schema.names, *(f.name for f in added)])
 

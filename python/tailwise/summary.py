@@ -37,6 +37,29 @@ class FeatureSummary:
 
 
 @dataclasses.dataclass(frozen=True)
+class MixedSummary:
+    """A feature that has had numbers written as text, or both numbers and other texts.
+
+    The first count as those numbers, and each other text as a level of its own.
+    """
+
+    name: str
+    of_action: bool
+    numbers: int
+    numbers_as_text: int
+    other_texts: int
+
+    def __str__(self) -> str:
+        counts = {
+            "as numbers": self.numbers,
+            "as numbers written as text": self.numbers_as_text,
+            "as other text": self.other_texts,
+        }
+        forms = ", ".join(f"{count:,} {form}" for form, count in counts.items() if count)
+        return f"{_printable(self.name)} ({forms})"
+
+
+@dataclasses.dataclass(frozen=True)
 class TailSummary:
     """Below an `index` of 2 the variance is infinite.
 
@@ -100,6 +123,7 @@ class Summary:
     features: list[FeatureSummary]
     terms: list[str] = dataclasses.field(default_factory=list)
     changes: list[ChangeSummary] = dataclasses.field(default_factory=list)
+    mixed: list[MixedSummary] = dataclasses.field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, ready for JSON."""
@@ -127,6 +151,10 @@ class Summary:
             if earlier := len(self.changes) - len(shown):
                 shown.insert(0, f"{earlier} earlier")
             sentences.append(f"Changes seen: {'; '.join(shown)}.")
+        if self.mixed:
+            more = [f"{left} more"] if (left := len(self.mixed[_ROWS_SHOWN:])) else []
+            listed = "; ".join([*map(str, self.mixed[:_ROWS_SHOWN]), *more])
+            sentences.append(f"Text among numbers: {listed}.")
         return sentences
 
     def _tables(self) -> list[list[list[str]]]:

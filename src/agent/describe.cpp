@@ -91,11 +91,11 @@ std::string describe_form(const Glm& model, double sign) {
   return form;
 }
 
-std::vector<std::string> describe_terms(const Glm& model) {
+std::vector<std::string> describe_terms(const Glm& model, const Vocabularies& vocabularies) {
   std::vector<std::string> terms;
   for (const bool of_action : {false, true}) {
     const Encoder& encoder = of_action ? model.design().action() : model.design().context();
-    const TermNames names(encoder, model.vocabulary(of_action));
+    const TermNames names(encoder, vocabularies[of_action ? 1 : 0]);
     for (const Term& term : encoder.terms()) {
       if (term.was_selected()) terms.push_back(names.of(term));
       if (term.kind == Term::Kind::position && term.low == 1)

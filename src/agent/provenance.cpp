@@ -53,6 +53,12 @@ bool has_id(const Decision& decision) {
   return decision.id.stream != 0 || !decision.id.given.empty();
 }
 
+void check_same_goal(Goal goal, const Log& log) {
+  if (goal == log.facts().goal) return;
+  fail("the bandit's goal is to ", to_string(goal), ", but that of ", log.facts().name, " is to ",
+       to_string(log.facts().goal), ". Give both the same goal.");
+}
+
 RowMarker::Marks RowMarker::next(const LogRow& row) {
   // A polynomial in the last outcomes.
   constexpr std::uint64_t oldest = [] {

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "stats/mark_sample.hpp"
-#include "tailwise/bandit.hpp"
 #include "tailwise/log.hpp"
 
 namespace tailwise {
@@ -51,9 +50,7 @@ struct Provenance {
 };
 
 bool has_id(const Decision& decision);
-void check_same_goal(const Bandit& bandit, const Log& log);
-/// Learns a row that a scan will fill anew.
-void learn_row(Bandit& bandit, LogRow& row);
+void check_same_goal(Goal goal, const Log& log);
 
 /// Refuses a log that holds rows which were learnt: at once if it can, or else in `finish`.
 class FreshnessCheck {

@@ -152,7 +152,8 @@ FeatureSummary effect_of(const std::vector<Scores>& with, const std::vector<Scor
           .effect_on_choice = deviation(squares - common_squares)};
 }
 
-std::vector<FeatureSummary> summarize_features(const Glm& model, const Rows& rows) {
+std::vector<FeatureSummary> summarize_features(const Glm& model, const Vocabularies& vocabularies,
+                                               const Rows& rows) {
   // Different actions if there are any, so that a favourite does not hide what tells them apart.
   std::map<std::uint64_t, const Observation*> distinct;
   for (const Observation* row : rows)
@@ -177,7 +178,7 @@ std::vector<FeatureSummary> summarize_features(const Glm& model, const Rows& row
   for (const bool of_action : {false, true}) {
     std::map<std::string_view, std::vector<std::uint64_t>> keys_of;  // a date has two
     for (const Column& column : (of_action ? design.action() : design.context()).columns()) {
-      keys_of[model.vocabulary(of_action).text(column.name)].push_back(column.name);
+      keys_of[vocabularies[of_action ? 1 : 0].text(column.name)].push_back(column.name);
     }
     keys_of.erase("");
     for (const auto& [name, its] : keys_of) {
@@ -193,13 +194,24 @@ std::vector<FeatureSummary> summarize_features(const Glm& model, const Rows& row
 
 }  // namespace
 
-Summary summarize(const Glm& model, double sign) {
+Summary summarize(const Glm& model, std::span<const Schema, 2> schemas,
+                  const Vocabularies& vocabularies, double sign) {
   Summary summary;
   summary.learned = model.learned();
   summary.model = describe_form(model, sign);
   summary.tail.label = "unknown";
-  summary.terms = describe_terms(model);
+  summary.terms = describe_terms(model, vocabularies);
   summary.changes = describe_changes(model);
+  for (const bool of_action : {false, true}) {
+    for (const Schema::Forms& forms : schemas[of_action ? 1 : 0].forms()) {
+      if (forms.text.empty() || summary.mixed.size() == most_listed) continue;
+      summary.mixed.push_back({.name = forms.text,
+                               .of_action = of_action,
+                               .numbers = forms.numbers,
+                               .numbers_as_text = forms.numerals(),
+                               .other_texts = forms.words});
+    }
+  }
   Rows rows;
   for (const Observation& row : model.sample().recent()) rows.push_back(&row);
   if (rows.empty()) return summary;
@@ -210,7 +222,7 @@ Summary summarize(const Glm& model, double sign) {
   }
   summary.tail = summarize_tail(Sample(rewards));
   summary.actions = summarize_actions(model, rows, sign);
-  summary.features = summarize_features(model, rows);
+  summary.features = summarize_features(model, vocabularies, rows);
   return summary;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "event/feature_bytes.hpp"
+#include "base/host.hpp"
 #include "event/row_marks.hpp"
 
 namespace tailwise {
@@ -23,23 +23,30 @@ std::uint64_t RowRanks::next(const LogRow& row) {
 void WaitingRows::add(const LogRow& row, std::uint64_t rank) {
   const Decision& decision = row.decision;
   if (!row_.actions) row_ = row;
-  entries_.push_back({.time = decision.time, .rank = rank, .offset = bytes_.bytes().size()});
-  bytes_(row.reward, decision.index, decision.position, decision.context);
+  entries_.push_back({.time = decision.time,
+                      .rank = rank,
+                      .row = entries_.size(),
+                      .reward = row.reward,
+                      .index = static_cast<std::uint32_t>(decision.index),
+                      .position = static_cast<std::uint32_t>(decision.position)});
+  contexts_.add_row(decision.context);
 }
 
 void WaitingRows::flush(const LogSource::Visit& visit) {
   std::ranges::sort(entries_, {},
                     [](const Entry& entry) { return std::pair(entry.time, entry.rank); });
   Decision& decision = row_.decision;
-  for (const Entry& entry : entries_) {
-    Reader(std::string_view(bytes_.bytes()).substr(entry.offset))(
-        row_.reward, decision.index, decision.position, decision.context);
-    if (const auto described = row_.actions->described(); !described.empty())
-      decision.action_features = described[decision.index];
+  const FeatureTable contexts = std::exchange(contexts_, {}).build(entries_.size());
+  for (std::size_t done = 0; const Entry& entry : entries_) {
+    if (++done % 64 == 0) Host::check_interrupt();
+    row_.reward = entry.reward;
+    decision.index = entry.index;
+    decision.position = entry.position;
+    contexts.read(entry.row, decision.context);
+    decision.take_features(*row_.actions, false);
     visit(row_);
   }
   entries_.clear();
-  bytes_.bytes().clear();
 }
 
 }  // namespace tailwise

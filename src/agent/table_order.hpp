@@ -3,11 +3,10 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <vector>
 
-#include "base/archive.hpp"
 #include "base/key_map.hpp"
+#include "event/table_builder.hpp"
 #include "tailwise/log.hpp"
 
 namespace tailwise {
@@ -22,7 +21,7 @@ class RowRanks {
   std::uint64_t rows_ = 0;
 };
 
-/// Rows that wait, as bytes, to be visited by time and then by rank.
+/// Rows that wait to be visited by time and then by rank.
 class WaitingRows {
  public:
   void add(const LogRow& row, std::uint64_t rank);
@@ -33,11 +32,13 @@ class WaitingRows {
   struct Entry {
     double time;
     std::uint64_t rank;
-    std::size_t offset;
+    std::size_t row;  // of the contexts
+    double reward;
+    std::uint32_t index, position;
   };
 
   std::vector<Entry> entries_;
-  Writer bytes_;
+  TableBuilder contexts_;
   LogRow row_;  // has what all rows of a table share
 };
 

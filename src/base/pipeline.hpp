@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
-#include <future>
-#include <thread>
+#include <optional>
 #include <utility>
 #include <vector>
+
+#include "base/executor.hpp"
 
 namespace tailwise {
 
@@ -30,8 +31,7 @@ class Pipeline {
     // The first is prepared on this thread, so that a small job starts no other.
     const bool here = sent_ == 0 || ring_.size() == 1;
     Entry& entry = ring_[sent_++ % ring_.size()];
-    entry.prepared = std::async(here ? std::launch::deferred : std::launch::async,
-                                [this, &entry] { prepare_(entry.slot); });
+    if (!here) entry.preparing.emplace([this, &entry] { prepare_(entry.slot); });
     if (sent_ - used_ == ring_.size()) use_oldest();
   }
 
@@ -43,17 +43,15 @@ class Pipeline {
  private:
   struct alignas(64) Entry {
     Slot slot;
-    std::future<void> prepared;  // after the slot, so that its thread ends first
+    std::optional<Task> preparing;  // after the slot, so that it ends first
   };
 
-  static std::size_t slots() {
-    static const unsigned cores = std::min(std::thread::hardware_concurrency(), 8U);
-    return cores > 1 ? cores + 1 : 1;
-  }
+  static std::size_t slots() { return threads() > 1 ? std::min<std::size_t>(threads(), 8) + 1 : 1; }
 
   void use_oldest() {
     Entry& entry = ring_[used_++ % ring_.size()];
-    entry.prepared.get();
+    entry.preparing ? entry.preparing->wait() : prepare_(entry.slot);
+    entry.preparing.reset();
     use_(entry.slot);
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 #include <span>
@@ -21,6 +22,18 @@ inline std::optional<double> parse_number(std::string_view text) {
   double value = 0;
   const auto [stop, error] = std::from_chars(text.begin(), text.end(), value);
   return error == std::errc() && stop == text.end() ? std::optional(value) : std::nullopt;
+}
+
+/// The number that a feature's text spells. A code with a leading zero or plus, or with more digits
+/// than a double holds, spells none.
+inline std::optional<double> parse_numeral(std::string_view text) {
+  if (text.empty() || text[0] > '9') return std::nullopt;
+  text = trim(text);
+  const std::string_view size = text.substr(text.starts_with('-') ? 1 : 0);
+  const std::size_t digits = std::min(size.find_first_not_of("0123456789"), size.size());
+  if (digits == 0 ? !size.starts_with('.') : digits > 15 || (digits > 1 && size[0] == '0'))
+    return std::nullopt;
+  return parse_number(text);
 }
 
 bool is_utf8(std::string_view text);

@@ -88,7 +88,7 @@ void add_cautions(const PartialEvaluation& merged, const LogFacts& facts, Evalua
 
 }  // namespace
 
-Evaluation conclude(const PartialEvaluation& merged, const LogFacts& facts, const Policy& policy,
+Evaluation conclude(const PartialEvaluation& merged, const LogFacts& facts, const Candidate& policy,
                     const EvaluateOptions& options) {
   Evaluation result;
   static_cast<Comparison&>(result) = merged.influences.compare(facts.goal, options.level);
@@ -98,7 +98,7 @@ Evaluation conclude(const PartialEvaluation& merged, const LogFacts& facts, cons
   result.level = options.level;
   result.more_rows = rows_to_decide(result);
   describe_tail(merged.influences.sizes(), result);
-  for (const Policy* each : {&policy, options.baseline ? &*options.baseline : nullptr}) {
+  for (const Candidate* each : {&policy, options.baseline ? &*options.baseline : nullptr}) {
     const auto* always = std::get_if<Always>(each);
     if (always == nullptr || !facts.ids) continue;
     const std::vector<std::string>& names = facts.ids->names();

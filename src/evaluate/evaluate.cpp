@@ -18,8 +18,7 @@ constexpr std::array<std::string_view, 3> method_names = {"snips", "ips", "dr"};
 constexpr std::size_t slice_rows = 500'000;
 
 // Two models of the reward, each of which has learnt half of the rows.
-std::array<std::unique_ptr<Bandit>, 2> cross_fit(const Log& log, ScanOptions options,
-                                                 const Progress& progress) {
+std::vector<Policy> cross_fit(const Log& log, ScanOptions options, const Progress& progress) {
   BanditOptions settings;
   settings.seed = 0;
   settings.goal = log.facts().goal;
@@ -29,11 +28,11 @@ std::array<std::unique_ptr<Bandit>, 2> cross_fit(const Log& log, ScanOptions opt
   std::size_t number = 0;
   log.scan(
       options, [&](LogRow& row) { learn_row(*models[fold_of(row, number++)], row); }, progress);
-  return models;
+  return {models[0]->policy(), models[1]->policy()};
 }
 
 // Whether the log's kept outcomes are all that is needed.
-bool is_simple(const Log& log, const Policy& policy, const EvaluateOptions& options) {
+bool is_simple(const Log& log, const Candidate& policy, const EvaluateOptions& options) {
   return is_fixed(policy) && (!options.baseline || is_fixed(*options.baseline)) &&
          !options.segments && options.estimator != Method::dr && log.facts().keeps_outcomes;
 }
@@ -41,28 +40,29 @@ bool is_simple(const Log& log, const Policy& policy, const EvaluateOptions& opti
 // Turns a log's rows into terms.
 class Terms {
  public:
-  Terms(const Log& log, const Policy& policy, const EvaluateOptions& options, bool learns)
-      : log_(&log), progress_(options.progress), policy_(policy, log, learns) {
+  Terms(const Log& log, const Candidate& policy, const EvaluateOptions& options, Bandit* learner)
+      : log_(&log), progress_(options.progress), policy_(policy, log, learner) {
     options.validate();
     if (log.facts().probabilities == Probabilities::absent) {
       fail(log.facts().name, " has no probabilities. Name their column as probability; or give ",
            R"("uniform" if every action had the same chance, or "estimate" to estimate them.)");
     }
-    if (options.baseline) baseline_.emplace(*options.baseline, log, false);
+    if (options.baseline) baseline_.emplace(*options.baseline, log);
     scan_.offers = options.estimator == Method::dr;
     scan_.features = options.segments || scan_.offers;
-    for (const Bandit* bandit : {baseline_ ? baseline_->bandit() : nullptr, policy_.bandit()}) {
-      if (bandit == nullptr) continue;
-      const ScanOptions its = bandit->scan_options();
+    for (const Policy* model : {baseline_ ? baseline_->model() : nullptr, policy_.model()}) {
+      if (model == nullptr) continue;
+      const ScanOptions& its = model->scan_options();
       scan_.features = scan_.offers = true;
       scan_.known.insert(scan_.known.begin(), its.known.begin(), its.known.end());
       scan_.categorical.insert(scan_.categorical.end(), its.categorical.begin(),
                                its.categorical.end());
     }
-    if (options.estimator == Method::dr) folds_ = cross_fit(log, scan_, progress_);
-    models_ = {.policies = {learns ? nullptr : policy_.bandit(),
-                            baseline_ ? baseline_->bandit() : nullptr},
-               .folds = {folds_[0].get(), folds_[1].get()}};
+    models_.policies = {learner != nullptr ? nullptr : policy_.model(),
+                        baseline_ ? baseline_->model() : nullptr};
+    if (options.estimator != Method::dr) return;
+    folds_ = cross_fit(log, scan_, progress_);
+    models_.folds = {&folds_.front(), &folds_.back()};
   }
 
   [[nodiscard]] const ScanOptions& scan_options() const { return scan_; }
@@ -87,7 +87,7 @@ class Terms {
       ++number;
       visit(term, row);
     };
-    if (models_.policies[0] != nullptr || models_.policies[1] != nullptr || folds_[0]) {
+    if (models_.policies[0] != nullptr || models_.policies[1] != nullptr || !folds_.empty()) {
       scan_forecasts(*log_, scan_, models_, visit_row, progress_);
     } else {
       const Forecast none;
@@ -125,7 +125,7 @@ class Terms {
   Progress progress_;
   Player policy_;
   std::optional<Player> baseline_;
-  std::array<std::unique_ptr<Bandit>, 2> folds_;
+  std::vector<Policy> folds_;
   FixedModels models_;
   ScanOptions scan_;
 };
@@ -143,7 +143,7 @@ struct KeptTerm {
 
 // Slices of a long log whose rows need no reading, on all cores. How many there are depends on the
 // log alone, and so does the result.
-PartialEvaluation tally_slices(const Log& log, const Policy& policy, EvaluateOptions options,
+PartialEvaluation tally_slices(const Log& log, const Candidate& policy, EvaluateOptions options,
                                const Totals* whole) {
   const Progress progress = std::exchange(options.progress, nullptr);
   struct Slice {
@@ -167,8 +167,9 @@ PartialEvaluation tally_slices(const Log& log, const Policy& policy, EvaluateOpt
   return merged;
 }
 
-Evaluation run(const Log& log, const Policy& policy, const EvaluateOptions& options, bool learns) {
-  Terms terms(log, policy, options, learns);
+Evaluation run(const Log& log, const Candidate& policy, const EvaluateOptions& options,
+               Bandit* learner) {
+  Terms terms(log, policy, options, learner);
   const Segmenter segmenter = options.segments ? Segmenter(log, terms.scan_options()) : Segmenter();
   PartialEvaluation whole;
   std::vector<Totals> totals(segmenter.names().size());
@@ -219,14 +220,15 @@ std::string_view to_string(Verdict verdict) {
 
 void EvaluateOptions::validate() const { check_between("level", level, 0.5, 0.999); }
 
-Evaluation evaluate(const Log& log, const Policy& policy, const EvaluateOptions& options) {
-  if (!is_simple(log, policy, options)) return run(log, policy, options, false);
+Evaluation evaluate(const Log& log, const Candidate& policy, const EvaluateOptions& options) {
+  if (!is_simple(log, policy, options)) return run(log, policy, options, nullptr);
   const Totals totals = tally_slices(log, policy, options, nullptr).totals;
   return conclude(tally_slices(log, policy, options, &totals), log.facts(), policy, options);
 }
 
 Evaluation backtest(const Log& log, const Bandit& bandit, const EvaluateOptions& options) {
-  return run(log, std::cref(bandit), options, true);
+  const std::unique_ptr<Bandit> copy = bandit.clone();
+  return run(log, copy->policy(), options, copy.get());
 }
 
 void PartialEvaluation::merge(const PartialEvaluation& other) {
@@ -238,7 +240,7 @@ void PartialEvaluation::merge(const PartialEvaluation& other) {
   totals.merge(other.totals);
 }
 
-PartialEvaluation evaluate_part(const Log& part, const Policy& policy,
+PartialEvaluation evaluate_part(const Log& part, const Candidate& policy,
                                 const EvaluateOptions& options, const Totals* whole) {
   if (options.estimator == Method::dr) {
     fail(
@@ -250,7 +252,7 @@ PartialEvaluation evaluate_part(const Log& part, const Policy& policy,
     result.totals.add(filled);
     if (whole != nullptr) result.influences.add(filled);
   };
-  Terms terms(part, policy, options, false);
+  Terms terms(part, policy, options, nullptr);
   if (is_simple(part, policy, options)) {
     terms.for_each_batch(add);
   } else {

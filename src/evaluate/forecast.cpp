@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "agent/decider.hpp"
 #include "base/check.hpp"
 #include "base/pipeline.hpp"
 
@@ -14,8 +15,8 @@ void forecast(const FixedModels& models, const LogRow& row, std::size_t number, 
     if (models.policies[side] == nullptr) continue;
     result.chances[side] = models.policies[side]->probabilities(offer_of(row), context);
   }
-  if (Bandit* model = models.folds[1 - fold_of(row, number)]) {
-    result.expected = model->choose(offer_of(row), context).expected;
+  if (const Policy* model = models.folds[1 - fold_of(row, number)]) {
+    result.expected = model->state().decider.expected(offer_of(row), context);
   }
 }
 
@@ -26,21 +27,11 @@ struct RefusedRow : std::runtime_error {
   std::size_t number;
 };
 
-// Rows for one thread, which has copies of the models because each takes one call at a time.
+// Rows for one thread.
 struct Chunk {
   std::vector<LogRow> rows;
   std::vector<Forecast> forecasts;
   std::size_t first = 0, size = 0;
-  std::vector<std::unique_ptr<Bandit>> copies;
-  FixedModels models;
-
-  void copy_models(const FixedModels& originals) {
-    const auto copy = [&](const Bandit* model) {
-      return model == nullptr ? nullptr : copies.emplace_back(copy_of(*model)).get();
-    };
-    models = {.policies = {copy(originals.policies[0]), copy(originals.policies[1])},
-              .folds = {copy(originals.folds[0]), copy(originals.folds[1])}};
-  }
 
   void visit_each(const auto& visit) {
     forecasts.resize(rows.size());
@@ -59,9 +50,8 @@ void scan_in_chunks(const Log& log, const ScanOptions& options, const FixedModel
                     const Progress& progress) {
   constexpr std::size_t chunk_values = 131'072;
   const auto prepare = [&](Chunk& chunk) {
-    if (chunk.copies.empty()) chunk.copy_models(models);
     chunk.visit_each([&](const LogRow& row, std::size_t number, Forecast& result) {
-      forecast(chunk.models, row, number, result);
+      forecast(models, row, number, result);
     });
   };
   Pipeline<Chunk> chunks(prepare, [&](Chunk& chunk) {
@@ -90,17 +80,6 @@ void scan_in_chunks(const Log& log, const ScanOptions& options, const FixedModel
 void scan_forecasts(const Log& log, const ScanOptions& options, const FixedModels& models,
                     const std::function<void(LogRow&, const Forecast&)>& visit,
                     const Progress& progress) {
-  constexpr std::size_t least_rows = 10'000;  // that repay the copies
-  if (log.size() < least_rows) {
-    Forecast result;
-    std::size_t number = 0;
-    const auto visit_row = [&](LogRow& row) {
-      forecast(models, row, number++, result);
-      visit(row, result);
-    };
-    log.scan(options, visit_row, progress);
-    return;
-  }
   try {
     scan_in_chunks(log, options, models, visit, progress);
   } catch (const RefusedRow& refused) {
@@ -112,14 +91,17 @@ void scan_forecasts(const Log& log, const ScanOptions& options, const FixedModel
   }
 }
 
-const Actions& offer_of(const LogRow& row) {
+const Offer& offer_of(const LogRow& row) {
   if (row.actions) return *row.actions;
   fail("the log has the features of the chosen action only, and a model needs those of all. ",
        "Pass keep_actions=True to choose when you write the log.");
 }
 
-std::unique_ptr<Bandit> copy_of(const Bandit& bandit) {
-  return std::unique_ptr<Bandit>(static_cast<Bandit*>(deserialize(bandit.serialize()).release()));
+void learn_row(Bandit& bandit, LogRow& row) {
+  row.decision.learned.reset();  // it counted another bandit's rewards
+  row.decision.learnt_by = {};
+  row.decision.pulls = 1;
+  bandit.learn(row.decision, row.reward);
 }
 
 }  // namespace tailwise

@@ -5,7 +5,6 @@
 #include <array>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <vector>
 
 #include "base/hash.hpp"
@@ -22,9 +21,9 @@ struct Forecast {
 
 /// Any may be null.
 struct FixedModels {
-  std::array<const Bandit*, 2> policies{};
+  std::array<const Policy*, 2> policies{};
   /// Each has learnt one `fold_of` the rows, and predicts the rewards of the other.
-  std::array<Bandit*, 2> folds{};
+  std::array<const Policy*, 2> folds{};
 };
 
 /// `Log::scan`, with each row's forecast.
@@ -43,7 +42,8 @@ inline std::size_t fold_of(const LogRow& row, std::size_t number) {
 }
 
 /// Every action that the row offered. A log that kept only the chosen one's features is refused.
-const Actions& offer_of(const LogRow& row);
-std::unique_ptr<Bandit> copy_of(const Bandit& bandit);
+const Offer& offer_of(const LogRow& row);
+/// Learns a row that a scan will fill anew.
+void learn_row(Bandit& bandit, LogRow& row);
 
 }  // namespace tailwise

@@ -16,10 +16,10 @@ struct PartialEvaluation {
 };
 
 /// `whole` is null in the first round. A unit's rows must all be in one part.
-PartialEvaluation evaluate_part(const Log& part, const Policy& policy,
+PartialEvaluation evaluate_part(const Log& part, const Candidate& policy,
                                 const EvaluateOptions& options, const Totals* whole);
 /// `facts` are those of any part, but for `skipped`, which counts all.
-Evaluation conclude(const PartialEvaluation& merged, const LogFacts& facts, const Policy& policy,
+Evaluation conclude(const PartialEvaluation& merged, const LogFacts& facts, const Candidate& policy,
                     const EvaluateOptions& options);
 
 }  // namespace tailwise

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "agent/decider.hpp"
 #include "base/check.hpp"
 #include "base/hash.hpp"
 #include "evaluate/forecast.hpp"
@@ -38,15 +39,14 @@ void for_each_offered(const LogRow& row, const auto& visit) {
 
 }  // namespace
 
-Player::Player(const Policy& policy, const Log& log, bool learns)
-    : policy_(&policy), learns_(learns), is_fixed_(is_fixed(policy)) {
-  if (const auto* bandit = std::get_if<std::reference_wrapper<const Bandit>>(&policy)) {
-    bandit_ = copy_of(*bandit);
-    check_same_goal(*bandit_, log);
-    freshness_.emplace(bandit_->provenance(), log);
-    if (learns) log.require_context();
+Player::Player(const Candidate& policy, const Log& log, Bandit* learner)
+    : policy_(&policy), learner_(learner), is_fixed_(is_fixed(policy)) {
+  if (model() != nullptr) {
+    check_same_goal(model()->options().goal, log);
+    freshness_.emplace(model()->state().provenance, log);
+    if (learner != nullptr) log.require_context();
     if (log.facts().is_table) {
-      require_columns(bandit_->scan_options().known, log.facts().context,
+      require_columns(model()->scan_options().known, log.facts().context,
                       join("the context declared for ", log.facts().name));
     }
   } else if (const auto* always = std::get_if<Always>(&policy)) {
@@ -99,8 +99,8 @@ void Player::choose_from_table(const ProbabilityTable& table, std::size_t number
 }
 
 void Player::choose(const LogRow& row, std::size_t number) {
-  if (bandit_) {
-    chances_ = bandit_->probabilities(offer_of(row), row.decision.context);
+  if (learner_ != nullptr) {
+    chances_ = learner_->probabilities(offer_of(row), row.decision.context);
     return;
   }
   locate(row);
@@ -131,8 +131,8 @@ Play Player::play_in_full(LogRow& row, std::size_t number, std::span<const doubl
     play = {.ratio = play.ratio / left, .direct = play.direct / left, .uncovered = outside_ / left};
   }
   if (freshness_) freshness_->add(row);
-  if (learns_) {
-    learn_row(*bandit_, row);
+  if (learner_ != nullptr) {
+    learn_row(*learner_, row);
     order_.add(row.reward);
   }
   return play;

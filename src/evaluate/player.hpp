@@ -21,18 +21,18 @@ struct Play {
 };
 
 /// Whether it treats all rows with the same offer alike.
-inline bool is_fixed(const Policy& policy) {
+inline bool is_fixed(const Candidate& policy) {
   return std::holds_alternative<Always>(policy) || std::holds_alternative<Uniform>(policy);
 }
 
 /// Holds a policy to the actions that each row of one log offered.
 class Player {
  public:
-  /// A bandit is copied. If it `learns`, the copy learns each row after it has played it.
-  Player(const Policy& policy, const Log& log, bool learns);
+  /// With a `learner`, whose policy it is, that plays each row and then learns it.
+  Player(const Candidate& policy, const Log& log, Bandit* learner = nullptr);
 
-  /// Null unless the policy is a bandit.
-  [[nodiscard]] const Bandit* bandit() const { return bandit_.get(); }
+  /// Null unless the policy is a bandit's.
+  [[nodiscard]] const Policy* model() const { return std::get_if<Policy>(policy_); }
   /// `number` counts the log's rows from 0. `chances` and `expected` are a `Forecast`'s.
   /// The result is written in place: copying it straight after would stall the processor.
   void play(LogRow& row, std::size_t number, std::span<const double> chances,
@@ -65,10 +65,10 @@ class Player {
   void choose(const LogRow& row, std::size_t number);
   void choose_from_table(const ProbabilityTable& table, std::size_t number);
 
-  const Policy* policy_;
-  std::unique_ptr<Bandit> bandit_;
+  const Candidate* policy_;
+  Bandit* learner_;
   std::optional<FreshnessCheck> freshness_;
-  bool learns_, is_fixed_;
+  bool is_fixed_;
   RewardOrder order_;  // of the rows learnt
 
   // For each id that the policy names: its position in the latest offer, and if any row offers it.

@@ -126,13 +126,13 @@ class EstimatedLog final : public LogSource {
     std::size_t number = 0;
     log_.scan({}, [&](const LogRow& row) {
       if (mix(number++) % facts.rows >= sample_rows) return;
-      contexts.emplace_back(row.decision.context, std::span<const std::uint64_t>());
+      contexts.emplace_back(row.decision.context);
       played.push_back(row.decision.index);
     });
     std::vector<const HashedFeatures*> addresses;
     addresses.reserve(contexts.size());
     for (const HashedFeatures& context : contexts) addresses.push_back(&context);
-    const Encoder encoder(survey(addresses, {}, {}), {});
+    const Encoder encoder(survey(addresses, {}, {}));
     Encoded encoded;
     const Matrix<float>& rows = encoded.rows;
     encoder.encode(addresses, encoded);
@@ -142,7 +142,7 @@ class EstimatedLog final : public LogSource {
     const double least = 1 / static_cast<double>(facts.rows + 1);
     std::vector<double> chances(facts.ids->size());
     log_.scan({}, [&](const LogRow& row) {
-      encoder.encode({&row.decision.context, 1}, encoded);
+      encoder.encode(row.decision.context, encoded);
       softmax(weights, {rows[0], rows.columns()}, chances);
       probabilities_.push_back(static_cast<float>(
           std::clamp(chances[row.decision.index], least, 1 - std::max(least, 1e-6))));

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/check.hpp"
+#include "base/host.hpp"
 #include "table/batch_table.hpp"
 
 namespace tailwise {
@@ -36,7 +37,7 @@ ReplayResult replay(Bandit& bandit, const TableParts& table, std::vector<std::st
     result.actions.push_back({.id = name});
   }
   request_context(context, {.known = {}, .categorical = options.categorical}, requests);
-  const Actions actions(std::move(rewards));
+  const Offer actions(std::move(rewards));
 
   std::vector<double> outcomes(actions.size());
   Features features;
@@ -57,6 +58,7 @@ ReplayResult replay(Bandit& bandit, const TableParts& table, std::vector<std::st
         result.actions[i].fixed_total += outcomes[i];
       result.random_total += std::reduce(outcomes.begin(), outcomes.end());
       result.oracle_total += std::ranges::min(outcomes, better);
+      if (result.rounds % 64 == 0) Host::check_interrupt();
       if (++result.rounds % progress_step == 0) progress(result.rounds);
     }
     return true;

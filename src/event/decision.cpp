@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <new>
 
 #include "base/check.hpp"
 
@@ -20,21 +21,43 @@ std::string DecisionId::text() const {
   return text;
 }
 
-bool LearntBy::contains(std::uint64_t learner) const {
-  return first_ == learner || std::ranges::find(others_, learner) != others_.end();
+LearntBy::Mark& LearntBy::Mark::operator=(const Mark& other) noexcept {
+  if (this == &other) return *this;
+  learner.store(other.learner, std::memory_order_relaxed);
+  const Mark* const rest = other.next;
+  if (rest != nullptr || next != nullptr)
+    delete next.exchange(rest == nullptr ? nullptr : new (std::nothrow) Mark(*rest));
+  return *this;
 }
 
-void LearntBy::add(std::uint64_t learner) {
-  if (first_ == 0) {
-    first_ = learner;
-  } else {
-    others_.push_back(learner);
+LearntBy::Mark::~Mark() {
+  for (Mark* mark = next; mark != nullptr;)
+    delete std::exchange(mark, mark->next.exchange(nullptr));
+}
+
+bool LearntBy::add(std::uint64_t learner) {
+  for (Mark* mark = shared_ ? shared_.get() : &own_;; mark = mark->next) {
+    std::uint64_t found = 0;
+    if (mark->learner.compare_exchange_strong(found, learner)) return true;
+    if (found == learner) return false;
+    if (mark->next != nullptr) continue;
+    Mark* none = nullptr;
+    Mark* const made = new Mark;
+    if (!mark->next.compare_exchange_strong(none, made)) delete made;
   }
 }
 
+// The place is not used again, or a learner further down could be added twice.
 void LearntBy::remove(std::uint64_t learner) {
-  if (first_ == learner) first_ = 0;
-  std::erase(others_, learner);
+  for (Mark* mark = shared_ ? shared_.get() : &own_; mark != nullptr; mark = mark->next) {
+    if (mark->learner == learner) mark->learner = ~std::uint64_t{0};
+  }
+}
+
+void Decision::take_features(const Offer& offer, bool keep_all) {
+  offered.resize(keep_all ? offer.table().size() : 0);
+  for (std::size_t k = 0; k < offered.size(); ++k) offer.table().read(k, offered[k]);
+  offer.has_features() ? offer.table().read(index, action_features) : action_features.clear();
 }
 
 void Decision::validate() const {

@@ -5,18 +5,9 @@
 
 #include "base/check.hpp"
 #include "base/hash.hpp"
-#include "event/time.hpp"
-#include "tailwise/limits.hpp"
+#include "event/feature_checks.hpp"
 
 namespace tailwise {
-namespace {
-
-[[noreturn]] void refuse_infinite(std::string_view name, double number) {
-  fail("feature ", in_quotes(name), " is ", number,
-       "; it must be finite. Use NaN or None for a missing value.");
-}
-
-}  // namespace
 
 Features::Features(std::initializer_list<std::pair<std::string_view, Value>> values) {
   for (const auto& named : values) {
@@ -25,7 +16,7 @@ Features::Features(std::initializer_list<std::pair<std::string_view, Value>> val
 }
 
 void Features::add(std::string_view name, double number) {
-  if (std::isinf(number)) refuse_infinite(name, number);
+  check_not_infinite(name, number);
   if (!std::isnan(number)) append(name, Kind::number, number, {});
 }
 
@@ -39,20 +30,13 @@ void Features::add(std::string_view name, std::string_view text) {
 
 void Features::add_time(std::string_view name, double seconds_since_1970) {
   if (std::isnan(seconds_since_1970)) return;
-  if (!is_valid_time(seconds_since_1970)) {
-    fail("feature ", in_quotes(name), " is a time ", seconds_since_1970,
-         " seconds from 1970; it must lie in the years 1 to 9999. Check its unit.");
-  }
-  append(name, Kind::time, std::floor(seconds_since_1970), {});
+  append(name, Kind::time, whole_seconds(name, seconds_since_1970), {});
 }
 
 void Features::assign(std::span<const double> vector) {
-  if (vector.size() > limits::vector_size) {
-    fail("a vector has ", vector.size(), " features; the limit is ", limits::vector_size,
-         ". Reduce its dimension first.");
-  }
+  check_vector_limit(vector.size());
   const auto infinite = std::ranges::find_if(vector, [](double x) { return std::isinf(x); });
-  if (infinite != vector.end()) refuse_infinite(to_text(infinite - vector.begin()), *infinite);
+  if (infinite != vector.end()) check_not_infinite(to_text(infinite - vector.begin()), *infinite);
   entries_.clear();
   text_.clear();
   vector_.assign(vector.begin(), vector.end());
@@ -74,17 +58,14 @@ void Features::append(std::string_view name, Kind kind, double number, std::stri
   if (!vector_.empty()) {
     fail("feature ", in_quotes(name), " was added to a vector. Name every feature, or none.");
   }
-  if (entries_.size() >= limits::features ||
-      text_.size() + name.size() + text.size() > limits::row_bytes) {
-    fail("feature ", in_quotes(name), " passes the limit of ", limits::features, " values or ",
-         limits::row_bytes, " bytes in one context or action. Leave some out.");
-  }
-  if (std::max(name.size(), text.size()) > limits::text_bytes) {
-    fail("feature ", in_quotes(name), " has a name or a value of more than ", limits::text_bytes,
-         " bytes. Shorten it.");
-  }
-  entries_.push_back({.key = hash(name),
-                      .level = kind == Kind::category ? hash(text) : 0,
+  check_room(name, text, entries_.size(), text_.size());
+  push(hash(name), name, kind, number, kind == Kind::category ? hash(text) : 0, text);
+}
+
+void Features::push(std::uint64_t key, std::string_view name, Kind kind, double number,
+                    std::uint64_t level, std::string_view text) {
+  entries_.push_back({.key = key,
+                      .level = level,
                       .number = number,
                       .offset = static_cast<std::uint32_t>(text_.size()),
                       .name_size = static_cast<std::uint32_t>(name.size()),

@@ -1,16 +1,11 @@
 #include "event/flatten.hpp"
 
-#include <cmath>
 #include <limits>
-#include <memory>
-#include <utility>
 
 #include "base/check.hpp"
 #include "tailwise/limits.hpp"
 
 namespace tailwise {
-
-Flattener::Flattener(Features& features) : features_(&features) { features.clear(); }
 
 void Flattener::begin(bool is_list) {
   if (scopes_.size() >= limits::nesting) {
@@ -27,7 +22,7 @@ void Flattener::begin(bool is_list) {
 
 void Flattener::end() {
   scopes_.pop_back();
-  if (vector_) features_->assign(*vector_);
+  if (vector_) std::visit([&](auto* row) { row->assign(*vector_); }, row_);
 }
 
 void Flattener::begin_object() { begin(false); }
@@ -44,7 +39,8 @@ void Flattener::extend(std::string_view part) {
 
 void Flattener::name_the_vector() {
   if (!vector_) return;
-  for (const double value : *vector_) features_->add(to_text(scopes_.back().position++), value);
+  for (const double value : *vector_)
+    std::visit([&](auto* row) { row->add(to_text(scopes_.back().position++), value); }, row_);
   vector_.reset();
 }
 
@@ -65,56 +61,21 @@ void Flattener::number(double value) {
   if (vector_) {
     vector_->push_back(value);
   } else {
-    features_->add(next_name(true), value);
+    std::visit([&](auto* row) { row->add(next_name(true), value); }, row_);
   }
 }
 
 void Flattener::text(std::string_view value) {
   // A value in the outermost list has no name to share, as in a table's row given as a tuple.
-  features_->add(next_name(scopes_.size() == 1), value);
+  std::visit([&](auto* row) { row->add(next_name(scopes_.size() == 1), value); }, row_);
 }
 
 void Flattener::time(double seconds_since_1970) {
-  features_->add_time(next_name(true), seconds_since_1970);
+  std::visit([&](auto* row) { row->add_time(next_name(true), seconds_since_1970); }, row_);
 }
 
 void Flattener::missing() {
   if (!scopes_.empty()) number(std::numeric_limits<double>::quiet_NaN());
-}
-
-void ActionsBuilder::add_id(std::string_view id) {
-  ids_.emplace_back(id);
-  integers_ = false;
-}
-
-void ActionsBuilder::add_id(std::int64_t id) { ids_.push_back(to_text(id)); }
-
-void ActionsBuilder::add_id(double id) {
-  if (!(std::abs(id) <= 0x1p53 && id == std::trunc(id))) {
-    fail("an action's id is ", id, "; it must be a string or an integer. Actions that are numbers ",
-         "go in a K x d array.");
-  }
-  add_id(static_cast<std::int64_t>(id));
-}
-
-std::shared_ptr<const Ids> ActionsBuilder::build_ids() && {
-  if (ids_.empty()) return nullptr;
-  thread_local std::shared_ptr<const Ids> last;
-  if (!last || last->integers() != integers_ || last->names() != ids_) {
-    last = std::make_shared<const Ids>(std::move(ids_), integers_);
-  }
-  return last;
-}
-
-Actions ActionsBuilder::build(std::size_t count) && {
-  if (!described_.empty() && described_.size() != count) {
-    fail(described_.size(), " of the ", count,
-         " actions have features, and the rest are bare ids. ", "Give each as a dict with an id.");
-  }
-  std::vector<Features> described = std::move(described_);
-  auto ids = std::move(*this).build_ids();
-  if (described.empty()) return Actions(std::move(ids));
-  return Actions(std::move(described), std::move(ids));
 }
 
 }  // namespace tailwise

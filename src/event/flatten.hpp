@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
-#include "tailwise/actions.hpp"
-#include "tailwise/features.hpp"
+#include "event/table_builder.hpp"
 
 namespace tailwise {
 
@@ -22,8 +22,9 @@ namespace tailwise {
 /// - A boolean is reported as the number 0 or 1.
 class Flattener {
  public:
-  /// Clears `features`, and fills it.
-  explicit Flattener(Features& features);
+  /// These add to a row of its own, and to the open row of a table.
+  explicit Flattener(Features& row) : row_(&row) {}
+  explicit Flattener(TableBuilder& table) : row_(&table) {}
 
   void begin_object();
   void key(std::string_view name);
@@ -52,34 +53,20 @@ class Flattener {
   std::string_view next_name(bool by_position);
   void name_the_vector();
 
-  Features* features_;
+  std::variant<Features*, TableBuilder*> row_;
   std::string path_;
   std::vector<Scope> scopes_;
   std::optional<std::vector<double>> vector_;  // while the outermost list may still be a vector
 };
 
-/// Collects described actions, whatever they come from.
-class ActionsBuilder {
- public:
-  /// The key or column that holds an action's id. It is not a feature.
-  static constexpr std::string_view id_key = "id";
-
-  /// Starts the next action, and returns its features, to be filled.
-  Features& add() { return described_.emplace_back(); }
-  void reserve_ids(std::size_t count) { ids_.reserve(count); }
-  void add_id(std::string_view id);
-  void add_id(std::int64_t id);
-  /// For an integer that a table stored as a float.
-  void add_id(double id);
-  /// Actions that are ids alone need no calls of `add`. `count` is how many were given.
-  Actions build(std::size_t count) &&;
-  /// Null if none were added. The same ids as this thread's last call give the same object.
-  std::shared_ptr<const Ids> build_ids() &&;
-
- private:
-  std::vector<Features> described_;
-  std::vector<std::string> ids_;
-  bool integers_ = true;
-};
+/// Adds one member of an outermost object, which `report(flattener)` describes. Readers keep this
+/// for nested values, and add a number or a text to the row themselves, which is faster.
+void add_nested(auto& row, std::string_view name, const auto& report) {
+  Flattener out(row);
+  out.begin_object();
+  out.key(name);
+  report(out);
+  out.end_object();
+}
 
 }  // namespace tailwise

@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "base/boost_json.hpp"
-#include "tailwise/actions.hpp"
 #include "tailwise/decision.hpp"
 #include "tailwise/features.hpp"
+#include "tailwise/offer.hpp"
 
 namespace tailwise {
 
@@ -35,16 +35,10 @@ class ParsedJson {
 /// Null gives no features.
 void read_features(const boost::json::value& json, Features& features);
 /// A list of ids, of objects with an optional "id", or of vectors.
-Actions read_actions(const boost::json::value& json);
+Offer read_offer(const boost::json::value& json);
 
-/// The latest list of actions. Decisions that repeat it share its ids, by whose address learners
-/// know a list that they have seen.
-struct KnownIds {
-  boost::json::value json;
-  std::shared_ptr<const Ids> ids;
-};
 /// Replaces `decision`, and reuses its memory.
-void read_decision(const boost::json::value& json, Decision& decision, KnownIds& known);
+void read_decision(const boost::json::value& json, Decision& decision);
 
 // These append compact JSON, with numbers in their shortest exact form and NaN as null.
 void write_json(std::string& out, double number);

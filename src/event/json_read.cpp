@@ -11,11 +11,10 @@ namespace {
 namespace json = boost::json;
 
 // Recursion is bounded by the Flattener's limit on nesting.
-void flatten(const json::value& value, Flattener& out, std::string_view skipped_key = {}) {
+void flatten(const json::value& value, Flattener& out) {
   if (const auto* object = value.if_object()) {
     out.begin_object();
     for (const auto& item : *object) {
-      if (!skipped_key.empty() && item.key() == skipped_key) continue;
       out.key(item.key());
       flatten(item.value(), out);
     }
@@ -35,18 +34,38 @@ void flatten(const json::value& value, Flattener& out, std::string_view skipped_
   }
 }
 
-void add_id(const json::value& id, ActionsBuilder& builder) {
+void add_id(const json::value& id, IdsBuilder& builder) {
   if (const auto* text = id.if_string()) {
-    builder.add_id(std::string_view(*text));
+    builder.add(std::string_view(*text));
   } else if (id.is_int64()) {
-    builder.add_id(id.get_int64());
+    builder.add(id.get_int64());
   } else if (id.is_uint64()) {
-    builder.add_id(to_text(id.get_uint64()));
+    builder.add(to_text(id.get_uint64()));
   } else if (id.is_double()) {
-    builder.add_id(id.get_double());
+    builder.add(id.get_double());
   } else {
     fail("an action's id is of JSON type ", std::string_view(to_string(id.kind())),
          "; it must be a string or an integer.");
+  }
+}
+
+// `ids` is null for a context.
+void add_values(const json::value& value, auto& row, IdsBuilder* ids) {
+  if (!value.is_object()) {
+    Flattener out(row);
+    return flatten(value, out);
+  }
+  for (const auto& item : value.get_object()) {
+    const json::value& cell = item.value();
+    if (ids != nullptr && item.key() == IdsBuilder::key) {
+      if (!cell.is_null()) add_id(cell, *ids);
+    } else if (cell.is_number()) {
+      row.add(item.key(), cell.to_number<double>());
+    } else if (cell.is_string()) {
+      row.add(item.key(), std::string_view(cell.get_string()));
+    } else {
+      add_nested(row, item.key(), [&](Flattener& out) { flatten(cell, out); });
+    }
   }
 }
 
@@ -87,10 +106,8 @@ void read(std::string_view /*key*/, const json::value& value, Features& features
   read_features(value, features);
 }
 
-void read(std::string_view /*key*/, const json::value& value, KnownIds& known) {
-  if (value == known.json) return;
-  known.ids = read_actions(value).ids();
-  known.json = value;
+void read(std::string_view /*key*/, const json::value& value, std::shared_ptr<const Ids>& ids) {
+  ids = read_offer(value).ids();
 }
 
 template <class T>
@@ -103,30 +120,28 @@ void read(std::string_view key, const json::value& value, std::vector<T>& items)
 }  // namespace
 
 void read_features(const json::value& json, Features& features) {
-  Flattener flattener(features);
+  features.clear();
   if (const auto* object = json.if_object()) features.reserve(object->size());
-  flatten(json, flattener);
+  add_values(json, features, nullptr);
 }
 
-Actions read_actions(const json::value& json) {
+Offer read_offer(const json::value& json) {
   if (!json.is_array()) fail("actions must be a list of ids, of objects or of vectors.");
-  ActionsBuilder builder;
-  builder.reserve_ids(json.get_array().size());
-  for (const json::value& action : json.get_array()) {
+  const json::array& actions = json.get_array();
+  OfferBuilder builder;
+  for (const json::value& action : actions) {
     if (!action.is_structured()) {
-      add_id(action, builder);
+      add_id(action, builder.ids);
       continue;
     }
-    Flattener flattener(builder.add());
-    flatten(action, flattener, ActionsBuilder::id_key);
-    const auto* id =
-        action.is_object() ? action.get_object().if_contains(ActionsBuilder::id_key) : nullptr;
-    if (id != nullptr && !id->is_null()) add_id(*id, builder);
+    if (builder.features.rows() == 0) builder.features.reserve(actions.size());
+    add_values(action, builder.features, &builder.ids);
+    builder.features.end_row();
   }
-  return std::move(builder).build(json.get_array().size());
+  return std::move(builder).build(actions.size());
 }
 
-void read_decision(const json::value& json, Decision& decision, KnownIds& known) {
+void read_decision(const json::value& json, Decision& decision) {
   const json::object* object = json.if_object();
   if (object == nullptr || !object->contains("index") || !object->contains("probability")) {
     fail(
@@ -148,7 +163,7 @@ void read_decision(const json::value& json, Decision& decision, KnownIds& known)
   field("id", decision.id.given);
   field("time", decision.time);
   field("context", decision.context);
-  if (field("actions", known)) decision.ids = known.ids;
+  field("actions", decision.ids);
   field("action_features", decision.action_features);
   field("offered", decision.offered);
   field("index", decision.index);
@@ -169,8 +184,7 @@ void read_decision(const json::value& json, Decision& decision, KnownIds& known)
 
 Decision Decision::from_json(std::string_view json) {
   Decision decision;
-  KnownIds known;
-  read_decision(*ParsedJson(json), decision, known);
+  read_decision(*ParsedJson(json), decision);
   return decision;
 }
 

@@ -25,8 +25,7 @@ void Scores::close_padding() {
   });
 }
 
-void Scores::expected(double sign, std::vector<double>& expectations) const {
-  expectations.resize(count);
+void Scores::expected(double sign, std::span<double> expectations) const {
   vectorized([count = count, from = sign * base, step = sign * unit, given = means.data(),
               each = expectations.data()] {
     for (std::size_t k = 0; k < count; ++k) {

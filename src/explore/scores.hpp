@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 namespace tailwise {
@@ -36,7 +37,7 @@ struct Scores {
   }
   void close_padding();
   /// The expected rewards, times `sign`.
-  void expected(double sign, std::vector<double>& expectations) const;
+  void expected(double sign, std::span<double> expectations) const;
 };
 
 }  // namespace tailwise

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/tuning.hpp"
+#include "event/table_builder.hpp"
 #include "features/values.hpp"
 #include "linalg/vectorized.hpp"
 
@@ -15,6 +16,8 @@ namespace {
 using Kind = Column::Kind;
 constexpr std::size_t spare = 16;  // what the kernels may write past a row
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+
+void add_to(double& number, double value) { number = std::isnan(number) ? value : number + value; }
 
 Matrix<double> scalings_of(std::span<const Column> columns) {
   Matrix<double> parts(4, columns.size());
@@ -29,11 +32,8 @@ Matrix<double> scalings_of(std::span<const Column> columns) {
 
 }  // namespace
 
-Encoder::Encoder(std::vector<Column> columns, std::span<const std::uint64_t> categorical,
-                 std::vector<Term> terms)
-    : columns_(std::move(columns)),
-      categorical_(categorical.begin(), categorical.end()),
-      terms_(std::move(terms)) {
+Encoder::Encoder(std::vector<Column> columns, std::vector<Term> terms)
+    : columns_(std::move(columns)), terms_(std::move(terms)) {
   std::erase_if(terms_, [&](const Term& term) {
     return term.has_columns() && (place_of(term.first) == 0 || place_of(term.second) == 0);
   });
@@ -191,9 +191,7 @@ void Encoder::begin_rows(std::size_t count, Encoded& out) const {
 
 void Encoder::add_number(std::uint64_t name, double value, std::size_t row, Encoded& out) const {
   const auto found = number_of_.find(name);
-  if (found == number_of_.end()) return;
-  double& number = out.numbers_[(row * number_count_) + found->second];
-  number = std::isnan(number) ? value : number + value;
+  if (found != number_of_.end()) add_to(out.numbers_[(row * number_count_) + found->second], value);
 }
 
 void Encoder::add_level(std::uint64_t name, std::uint64_t level, std::size_t row,
@@ -228,27 +226,21 @@ void Encoder::finish_cells(Encoded& out) const {
   encode_terms(out);
 }
 
-void Encoder::encode(std::span<const Features> features, Encoded& out) const {
-  begin_rows(features.size(), out);
+void Encoder::encode(const Features& features, Encoded& out) const {
+  begin_rows(1, out);
   if (width() == 1) {
-    for (std::size_t row = 0; row < features.size(); ++row) out.rows[row][0] = 1;
+    out.rows[0][0] = 1;
     return;
   }
-  if (features.size() == 1 && features[0].entries().empty() &&
-      takes_vectors_of(features[0].vector().size())) {
-    encode_numbers(features[0].vector().data(), out);
+  if (features.entries().empty() && takes_vectors_of(features.vector().size())) {
+    encode_numbers(features.vector().data(), out);
     encode_terms(out);
     return;
   }
-  out.numbers_.assign(features.size() * number_count_, missing);
-  for (std::size_t row = 0; row < features.size(); ++row) {
-    for_each_value(
-        features[row], categorical_,
-        [&](HashedText name, double value) { add_number(name.key, value, row, out); },
-        [&](HashedText name, Features::Kind, HashedText level) {
-          add_level(name.key, level.key, row, out);
-        });
-  }
+  out.numbers_.assign(number_count_, missing);
+  for_each_value(
+      features, [&](HashedText name, double value) { add_number(name.key, value, 0, out); },
+      [&](HashedText name, HashedText level) { add_level(name.key, level.key, 0, out); });
   finish_cells(out);
 }
 
@@ -269,50 +261,73 @@ void Encoder::encode(std::span<const HashedFeatures* const> features, Encoded& o
   finish_cells(out);
 }
 
-void Encoder::plan(std::span<const ActionColumn> table, Encoded& out) const {
-  out.sources_.assign(number_count_, {.first = &missing, .step = 0});
-  out.texts_.clear();
-  for (const ActionColumn& column : table) {
-    const std::uint64_t key = hash(column.name);
-    if (column.numbers == nullptr) {
-      out.texts_.emplace_back(key, &column);
-    } else if (const auto found = number_of_.find(key); found != number_of_.end()) {
-      out.sources_[found->second] = {.first = column.numbers,
-                                     .step = static_cast<std::ptrdiff_t>(column.step)};
-    }
-  }
+bool Encoder::takes_as_it_is(const FeatureTable& table) const {
+  return table.width() > 0 && takes_vectors_of(table.width()) && table.layout().names.empty();
 }
 
-void Encoder::encode_planned(std::size_t first, std::size_t count, Encoded& out) const {
+void Encoder::plan(const FeatureTable& table, std::size_t first, std::size_t count,
+                   Encoded& out) const {
+  if (takes_as_it_is(table)) return;
+  check_finite(table, first, count);
+  const auto number_of = [&](std::uint64_t name) {
+    const auto found = number_of_.find(name);
+    return found == number_of_.end() ? number_count_ : found->second;
+  };
+  const auto use = [&](std::size_t number, const double* values, std::size_t step) {
+    if (number == number_count_) return;
+    StridedColumn& source = out.sources_[number].first == &missing
+                                ? out.sources_[number]
+                                : out.repeated_.emplace_back(number, StridedColumn()).second;
+    source = {.first = values, .step = static_cast<std::ptrdiff_t>(step)};
+  };
+  out.sources_.assign(number_count_, {.first = &missing, .step = 0});
+  out.repeated_.clear();
+  out.numbers_of_names_.clear();
+  for (const auto& name : table.layout().names)
+    out.numbers_of_names_.push_back(number_of(name.key));
+  for (const auto& [name, values, step] : table.layout().columns)
+    use(out.numbers_of_names_[name], values, step);
+  for (std::size_t j = 0; j < table.width(); ++j)
+    use(number_of(position_names()[j].key), table.matrix().data() + j, table.width());
+}
+
+void Encoder::encode(const FeatureTable& table, std::size_t first, std::size_t count,
+                     Encoded& out) const {
   begin_rows(count, out);
-  out.numbers_.resize(count * number_count_);
-  kernels().interleave(out.sources_.data(), number_count_, first, count, out.numbers_.data());
-  for (const auto& [key, column] : out.texts_) {
-    for (std::size_t row = 0; row < count; ++row) {
-      const std::string_view text = column->texts[(first + row) * column->step];
-      if (!text.empty()) add_level(key, hash(text), row, out);
+  if (takes_as_it_is(table)) {
+    if (!encode_numbers(&table.matrix()[first * table.width()], out))
+      check_finite(table, first, count);
+    encode_terms(out);
+    return;
+  }
+  const FeatureTable::Layout& layout = table.layout();
+  if (layout.columns.empty() && table.width() == 0) {
+    out.numbers_.assign(count * number_count_, missing);
+  } else {
+    out.numbers_.resize(count * number_count_);
+    kernels().interleave(out.sources_.data(), number_count_, first, count, out.numbers_.data());
+  }
+  const bool has_more = !layout.cells.empty() || !out.repeated_.empty();
+  for (std::size_t row = 0; has_more && row < count; ++row) {
+    double* const numbers = out.numbers_.data() + (row * number_count_);
+    for (const auto& [number, column] : out.repeated_) {
+      const double value = column.first[static_cast<std::ptrdiff_t>(first + row) * column.step];
+      if (!std::isnan(value)) add_to(numbers[number], value);
+    }
+    for (const FeatureTable::Layout::Cell& cell : layout.cells_of(first + row)) {
+      if (cell.kind == Features::Kind::number) {
+        const std::size_t number = out.numbers_of_names_[cell.name];
+        if (number < number_count_) add_to(numbers[number], cell.number());
+      } else if (cell.kind == Features::Kind::category) {
+        add_level(layout.names[cell.name].key, cell.bits, row, out);
+      } else {
+        for_each_level_of_time(
+            {.key = layout.names[cell.name].key, .text = {}}, cell.number(),
+            [&](HashedText name, HashedText level) { add_level(name.key, level.key, row, out); });
+      }
     }
   }
   finish_cells(out);
-}
-
-void Encoder::encode(std::span<const double> matrix, std::size_t size, Encoded& out) const {
-  const std::size_t count = matrix.size() / size;
-  const auto row = [&](std::size_t index) { return Features(matrix.subspan(index * size, size)); };
-  if (takes_vectors_of(size)) {
-    begin_rows(count, out);
-    const bool finite = encode_numbers(matrix.data(), out);
-    encode_terms(out);
-    if (finite) return;
-    const auto infinite = std::ranges::find_if(matrix, [](double x) { return std::isinf(x); });
-    // Making it into Features refuses it by name.
-    if (infinite != matrix.end()) row(static_cast<std::size_t>(infinite - matrix.begin()) / size);
-    return;
-  }
-  std::vector<Features> features;
-  features.reserve(count);
-  for (std::size_t index = 0; index < count; ++index) features.push_back(row(index));
-  encode(features, out);
 }
 
 }  // namespace tailwise

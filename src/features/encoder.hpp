@@ -3,7 +3,6 @@
 #include <array>
 #include <cstdint>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "base/key_map.hpp"
@@ -12,7 +11,7 @@
 #include "features/term.hpp"
 #include "linalg/kernels.hpp"
 #include "linalg/matrix.hpp"
-#include "tailwise/actions.hpp"
+#include "tailwise/table.hpp"
 
 namespace tailwise {
 
@@ -36,9 +35,11 @@ class Encoded {
   std::vector<double> numbers_;
   Matrix<float> logs_;
   std::vector<Cell> ones_;
-  // The plan for a table: where each number comes from, and each text column with its name's hash.
+  // The plan for a table: the column that each number comes from, any further ones of the same
+  // name, and for each of the table's names the number that it is.
   std::vector<StridedColumn> sources_;
-  std::vector<std::pair<std::uint64_t, const ActionColumn*>> texts_;
+  std::vector<std::pair<std::size_t, StridedColumn>> repeated_;
+  std::vector<std::size_t> numbers_of_names_;
 };
 
 /// Turns one side's features, contexts or actions, into rows: a 1, then a number for each column,
@@ -47,12 +48,10 @@ class Encoder {
  public:
   Encoder() = default;
   /// `columns` are in the order that `survey` gives. A term whose columns are gone is left out.
-  Encoder(std::vector<Column> columns, std::span<const std::uint64_t> categorical,
-          std::vector<Term> terms = {});
+  explicit Encoder(std::vector<Column> columns, std::vector<Term> terms = {});
 
   [[nodiscard]] std::span<const Column> columns() const { return columns_; }
   [[nodiscard]] std::span<const Term> terms() const { return terms_; }
-  [[nodiscard]] std::span<const std::uint64_t> categorical() const { return categorical_; }
   /// Where the terms start in a row, and its length.
   [[nodiscard]] std::size_t first_term() const { return 1 + columns_.size(); }
   [[nodiscard]] std::size_t width() const { return first_term() + terms_.size(); }
@@ -67,18 +66,17 @@ class Encoder {
   /// marked.
   [[nodiscard]] bool covers(const HashedFeatures& features) const;
 
-  void encode(std::span<const Features> features, Encoded& out) const;
+  void encode(const Features& features, Encoded& out) const;
   /// The same for learning. A number that is absurdly far out, as a placeholder is, counts as
   /// missing: at the end of the range, a few such rows would outweigh all the others.
   void encode(std::span<const HashedFeatures* const> features, Encoded& out) const;
-  /// The same for the rows of a matrix with `size` numbers in each.
-  void encode(std::span<const double> matrix, std::size_t size, Encoded& out) const;
-  /// Matches a table's columns, none of whose numbers may be levels, for `encode_planned`.
-  void plan(std::span<const ActionColumn> table, Encoded& out) const;
-  void encode_planned(std::size_t first, std::size_t count, Encoded& out) const;
+  /// The same for a table, by column. `plan` checks some of its rows, and matches its names once;
+  /// any of those rows may then be encoded.
+  void plan(const FeatureTable& table, std::size_t first, std::size_t count, Encoded& out) const;
+  void encode(const FeatureTable& table, std::size_t first, std::size_t count, Encoded& out) const;
 
   void store(auto& archive) {
-    archive.fields("columns", columns_, "categorical", categorical_, "terms", terms_);
+    archive.fields("columns", columns_, "terms", terms_);
     if (archive.reading) archive.require(is_sound_ = index());
   }
 
@@ -89,6 +87,7 @@ class Encoder {
   /// Builds all that follows from the columns. False if they make no sense.
   bool index();
   [[nodiscard]] bool takes_vectors_of(std::size_t size) const;
+  [[nodiscard]] bool takes_as_it_is(const FeatureTable& table) const;
   /// `numbers` has a row of `number_count_` values for each of the output. False if any is not
   /// finite.
   bool encode_numbers(const double* numbers, Encoded& out) const;
@@ -102,7 +101,6 @@ class Encoder {
   void encode_logarithms(const double* numbers, Encoded& out) const;
 
   std::vector<Column> columns_;
-  std::vector<std::uint64_t> categorical_;
   std::vector<Term> terms_;
 
   bool is_sound_ = true;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "features/values.hpp"
-#include "tailwise/actions.hpp"
+#include "tailwise/table.hpp"
 
 namespace tailwise {
 
@@ -27,8 +27,7 @@ struct HashedFeatures {
   std::vector<Level> levels;
 
   HashedFeatures() = default;
-  /// `categorical` holds the hashes of the names whose numbers are levels.
-  HashedFeatures(const Features& features, std::span<const std::uint64_t> categorical);
+  explicit HashedFeatures(const Features& features);
 
   /// Calls `on_number(name, value)` or `on_level(name, level)` for each value.
   void for_each(const auto& on_number, const auto& on_level) const {
@@ -54,8 +53,7 @@ struct HashedFeatures {
   }
 };
 
-/// The fingerprint that each action's HashedFeatures would have.
-void fingerprint_each(const Actions& actions, std::span<const std::uint64_t> categorical,
-                      std::vector<std::uint64_t>& fingerprints);
+/// The fingerprint that each row's HashedFeatures would have.
+void fingerprint_each(const FeatureTable& table, std::vector<std::uint64_t>& fingerprints);
 
 }  // namespace tailwise

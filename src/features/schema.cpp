@@ -1,82 +1,108 @@
 #include "features/schema.hpp"
 
-#include <utility>
+#include <array>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "base/tuning.hpp"
 
 namespace tailwise {
+
 namespace {
 
-std::string_view describe(Features::Kind kind) {
-  if (kind == Features::Kind::number) return "a number";
-  return kind == Features::Kind::category ? "a category" : "a date";
+using Kind = Features::Kind;
+
+// For each kind. A numeral with a fraction is seldom a code, unless it has been one.
+std::array<std::uint64_t, 3> votes_of(const Schema::Forms& forms) {
+  std::array votes = {forms.numbers, forms.words + forms.whole_numerals, forms.times};
+  votes[forms.earlier == Kind::category ? 1 : 0] += forms.other_numerals;
+  if (forms.earlier) votes.at(static_cast<std::size_t>(*forms.earlier)) += tuning::few_rows;
+  return votes;
 }
 
 }  // namespace
 
+Kind Schema::Forms::kind() const {
+  const auto votes = votes_of(*this);
+  return static_cast<Kind>(std::ranges::max_element(votes) - votes.begin());
+}
+
+bool Schema::Forms::is_coded() const {
+  const auto [as_number, as_text, as_time] = votes_of(*this);
+  return (numerals() > 0 || earlier == Kind::category) && as_text > 4 * as_number;
+}
+
 Schema::Schema(std::span<const std::string> categorical) {
-  for (const std::string& name : categorical) categorical_.push_back(hash(name));
+  for (const std::string& name : categorical) types_.categorical.push_back(hash(name));
 }
 
-void Schema::check_vector_size(std::size_t size) const {
-  if (vector_size_ == 0 || size == vector_size_) return;
-  fail("a vector has ", size, " features where earlier ones had ", vector_size_,
-       ". Keep its length, with NaN for missing values, or give features by name.");
-}
-
-void Schema::check_value(HashedText name, Features::Kind kind, Schema& added,
-                         const auto& value) const {
-  const auto known = kinds_.find(name.key);
-  const Features::Kind before =
-      known != kinds_.end() ? known->second : added.kinds_.emplace(name.key, kind).first->second;
-  if (before == kind) return;
-  fail("feature ", in_quotes(name.text), " is ", value(), ", ", describe(kind),
-       ", but it has been ", describe(before),
-       ". Keep one type, with None for a missing value; to treat its numbers as "
-       "labels, name it in categorical.");
-}
-
-void Schema::check(const Features& features, Schema& added) const {
-  if (const std::size_t size = features.vector().size(); size > 0) {
-    check_vector_size(size);
-    added.check_vector_size(size);
-    if (vector_size_ != 0) return;  // the first vector gave every position its type
-    added.vector_size_ = size;
-    for (const HashedText name : position_names().first(size)) {
-      const bool label = std::ranges::find(categorical_, name.key) != categorical_.end();
-      check_value(name, label ? Features::Kind::category : Features::Kind::number, added,
-                  [] { return "in a vector"; });
-    }
-    return;
+Schema::Schema(const Format1Schema& old) {
+  types_.categorical = old.categorical;
+  types_.vector_size = old.vector_size;
+  for (std::size_t i = 0; i < std::min(old.names.size(), most_names); ++i) {
+    Forms& forms = *find_or_add(old.names[i]);
+    forms.earlier = std::min(old.kinds[i], Kind::time);
+    update_type(forms);
   }
-  for_each_value(
-      features, categorical_,
-      [&](HashedText name, double value) {
-        check_value(name, Features::Kind::number, added, [&] { return value; });
-      },
-      [&](HashedText name, Features::Kind kind, HashedText level) {
-        check_value(name, kind, added, [&] {
-          return kind == Features::Kind::time ? join("on a ", level.text) : in_quotes(level.text);
-        });
-      });
 }
 
-void Schema::check(const Actions& actions) const {
-  if (actions.width() > 0) check_vector_size(actions.width());
-  if (actions.described().empty() && actions.columns().empty()) return;
-  Schema added;
-  for (const Features& features : actions.described()) check(features, added);
-  const auto may_conflict = [&](const ActionColumn& column) {
-    const auto given =
-        column.numbers == nullptr ? Features::Kind::category : Features::Kind::number;
-    return kind_of(hash(column.name)).value_or(given) != given;
-  };
-  if (std::ranges::none_of(actions.columns(), may_conflict)) return;
-  for (std::size_t k = 0; k < actions.size(); ++k) check(actions.features(k), added);
+Schema::Forms* Schema::find_or_add(std::uint64_t name) {
+  if (const auto found = places_.find(name); found != places_.end()) return &forms_[found->second];
+  if (forms_.size() >= most_names) return nullptr;
+  places_[name] = forms_.size();
+  forms_.emplace_back().name = name;
+  return &forms_.back();
 }
 
-void Schema::merge(const Schema& added) {
-  if (added.vector_size_ != 0) vector_size_ = added.vector_size_;
-  if (added.kinds_.empty() || kinds_.size() >= most_names) return;
-  kinds_.insert(added.kinds_.begin(), added.kinds_.end());
+bool Schema::update_type(const Forms& forms) {
+  if (forms.is_coded() == (std::ranges::count(types_.coded, forms.name) > 0)) return false;
+  if (std::erase(types_.coded, forms.name) == 0) types_.coded.push_back(forms.name);
+  return true;
+}
+
+bool Schema::add(const Features& features) {
+  bool changed = types_.vector_size == 0 && !features.vector().empty();
+  if (changed) types_.vector_size = features.vector().size();
+  for (const Features::Entry& entry : features.entries()) {
+    Forms* const forms = find_or_add(entry.key);
+    if (forms == nullptr || std::ranges::count(types_.categorical, entry.key) > 0) continue;
+    const std::string_view text = features.text(entry);
+    if (entry.kind != Kind::category) {
+      ++(entry.kind == Kind::time ? forms->times : forms->numbers);
+    } else if (parse_numeral(text)) {
+      ++(text.find('.') == std::string_view::npos ? forms->whole_numerals : forms->other_numerals);
+    } else {
+      ++forms->words;
+    }
+    if (!forms->is_mixed()) continue;
+    if (forms->text.empty()) forms->text = features.name(entry);
+    changed = update_type(*forms) || changed;
+  }
+  return changed;
+}
+
+void Schema::merge(const Schema& other) {
+  if (types_.vector_size == 0) types_.vector_size = other.types_.vector_size;
+  for (const Forms& theirs : other.forms_) {
+    Forms* const ours = find_or_add(theirs.name);
+    if (ours == nullptr) continue;
+    for (const auto count : {&Forms::numbers, &Forms::whole_numerals, &Forms::other_numerals,
+                             &Forms::words, &Forms::times})
+      ours->*count += theirs.*count;
+    if (ours->text.empty()) ours->text = theirs.text;
+    update_type(*ours);
+  }
+}
+
+void Schema::clear_counts() {
+  for (Forms& forms : forms_) forms = {.name = forms.name, .earlier = forms.kind(), .text = {}};
+}
+
+std::optional<Kind> Schema::kind_of(std::uint64_t name) const {
+  const auto found = places_.find(name);
+  if (found == places_.end()) return std::nullopt;
+  return std::ranges::count(types_.categorical, name) > 0 ? Kind::category
+                                                          : forms_[found->second].kind();
 }
 
 }  // namespace tailwise

@@ -4,58 +4,86 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "base/key_map.hpp"
-#include "features/values.hpp"
-#include "tailwise/actions.hpp"
+#include "features/feature_types.hpp"
+#include "features/vocabulary.hpp"
 
 namespace tailwise {
 
-/// The type of each feature of one side, contexts or actions, and the length of its vectors.
+/// The fixed types that a model file and a store of format 1 hold.
+struct Format1Schema {
+  std::vector<std::uint64_t> categorical;
+  std::size_t vector_size = 0;
+  std::vector<std::uint64_t> names;
+  std::vector<Features::Kind> kinds;
+
+  void store(auto& archive) {
+    archive(categorical, vector_size, names, kinds);
+    archive.require(names.size() == kinds.size());
+  }
+};
+
+/// Counts the forms in which one side's features have come. Their types follow the majority, so no
+/// odd value fixes one.
 class Schema {
  public:
-  /// Past this many names, the types of further ones are not kept.
+  /// Further names are not counted.
   static constexpr std::size_t most_names = 16'384;
+
+  struct Forms {
+    std::uint64_t name = 0;
+    std::uint64_t numbers = 0, whole_numerals = 0, other_numerals = 0, words = 0, times = 0;
+    /// What it was before these counts began, in a shard or a file of format 1.
+    std::optional<Features::Kind> earlier;
+    std::string text;  ///< of the name, once the forms are mixed
+
+    [[nodiscard]] std::uint64_t numerals() const { return whole_numerals + other_numerals; }
+    [[nodiscard]] bool is_mixed() const { return numerals() > 0 || (numbers > 0 && words > 0); }
+    [[nodiscard]] bool is_coded() const;
+    [[nodiscard]] Features::Kind kind() const;
+
+    void store(auto& archive) {
+      const bool is_common = numbers + numerals() + words >= Vocabulary::least_mentions;
+      std::string kept = is_common ? text : "";
+      archive(name, numbers, whole_numerals, other_numerals, words, times, earlier, kept);
+      archive.require(earlier <= Features::Kind::time);
+      if (archive.reading) text = kept;
+    }
+  };
 
   Schema() = default;
   explicit Schema(std::span<const std::string> categorical);
+  explicit Schema(const Format1Schema& old);
 
-  /// Refuses features that contradict the schema or `added`, and puts what is new into `added`.
-  void check(const Features& features, Schema& added) const;
-  /// Refuses an offer that contradicts the schema or itself.
-  void check(const Actions& actions) const;
-  void merge(const Schema& added);
+  /// Returns whether the types changed.
+  bool add(const Features& features);
+  void merge(const Schema& other);
+  /// Keeps the types.
+  void clear_counts();
 
-  /// The type of the feature whose name has this hash, if it has one yet.
-  [[nodiscard]] std::optional<Features::Kind> kind_of(std::uint64_t key) const {
-    const auto known = kinds_.find(key);
-    return known == kinds_.end() ? std::nullopt : std::optional(known->second);
-  }
-  /// Hashes of the names whose numbers are levels.
-  [[nodiscard]] std::span<const std::uint64_t> categorical() const { return categorical_; }
+  [[nodiscard]] const FeatureTypes& types() const { return types_; }
+  /// In the order in which they first came.
+  [[nodiscard]] std::span<const Forms> forms() const { return forms_; }
+  /// The commonest form of the feature whose name has this hash, if it has come.
+  [[nodiscard]] std::optional<Features::Kind> kind_of(std::uint64_t name) const;
 
   void store(auto& archive) {
-    std::vector<std::uint64_t> keys;
-    std::vector<Features::Kind> kinds;
-    keys.reserve(kinds_.size());
-    kinds.reserve(kinds_.size());
-    for (const auto& known : kinds_) keys.push_back(known.first);
-    std::ranges::sort(keys);
-    for (const std::uint64_t key : keys) kinds.push_back(kinds_.at(key));
-    archive(categorical_, vector_size_, keys, kinds);
-    archive.require(keys.size() == kinds.size());
-    for (std::size_t i = 0; archive.reading && i < keys.size(); ++i) kinds_[keys[i]] = kinds[i];
+    archive.fields("types", types_, "forms", forms_);
+    if (archive.reading) places_.clear();
+    for (std::size_t i = 0; archive.reading && i < forms_.size(); ++i) places_[forms_[i].name] = i;
   }
 
  private:
-  void check_vector_size(std::size_t size) const;
-  void check_value(HashedText name, Features::Kind kind, Schema& added, const auto& value) const;
+  /// Null if there is no room for it.
+  Forms* find_or_add(std::uint64_t name);
+  bool update_type(const Forms& forms);
 
-  std::vector<std::uint64_t> categorical_;
-  KeyMap<Features::Kind> kinds_;
-  std::size_t vector_size_ = 0;  // 0 until there has been a vector
+  FeatureTypes types_;
+  std::vector<Forms> forms_;
+  KeyMap<std::size_t> places_;
 };
 
 }  // namespace tailwise

@@ -32,37 +32,30 @@ std::size_t position_of(std::uint64_t name);
 /// A calendar day is a level whose key is its number since the year 1.
 constexpr bool is_day(std::uint64_t level) { return level < 1U << 22U; }
 
-/// Calls `on_number(name, value)` or `on_level(name, kind, level)` for each value. A time is three
-/// levels, its weekday, hour and day, and a number whose name's hash is in `categorical` is one.
-void for_each_value(const Features& features, std::span<const std::uint64_t> categorical,
-                    const auto& on_number, const auto& on_level) {
-  const auto number = [&](HashedText name, double value) {
-    for (const std::uint64_t key : categorical) {
-      if (key != name.key) continue;
-      const std::string text = to_text(value);
-      on_level(name, Features::Kind::category, HashedText{.key = hash(text), .text = text});
-      return;
-    }
-    on_number(name, value);
-  };
+/// A time is three levels: its weekday, its hour and its day.
+void for_each_level_of_time(HashedText name, double seconds, const auto& on_level) {
+  on_level(name, time_levels()[weekday_of(seconds)]);
+  on_level(name, time_levels()[7 + hour_of(seconds)]);
+  const auto day = static_cast<std::uint64_t>((seconds / 86'400) + 719'163);
+  on_level(HashedText{.key = mix(name.key), .text = name.text}, HashedText{.key = day, .text = {}});
+}
+
+/// Calls `on_number(name, value)` or `on_level(name, level)` for each value.
+void for_each_value(const Features& features, const auto& on_number, const auto& on_level) {
   if (const auto vector = features.vector(); !vector.empty()) {
     const auto names = position_names();
     for (std::size_t j = 0; j < vector.size(); ++j) {
-      if (!std::isnan(vector[j])) number(names[j], vector[j]);
+      if (!std::isnan(vector[j])) on_number(names[j], vector[j]);
     }
   }
   for (const Features::Entry& entry : features.entries()) {
     const HashedText name{.key = entry.key, .text = features.name(entry)};
     if (entry.kind == Features::Kind::number) {
-      number(name, entry.number);
+      on_number(name, entry.number);
     } else if (entry.kind == Features::Kind::category) {
-      on_level(name, entry.kind, HashedText{.key = entry.level, .text = features.text(entry)});
+      on_level(name, HashedText{.key = entry.level, .text = features.text(entry)});
     } else {
-      on_level(name, entry.kind, time_levels()[weekday_of(entry.number)]);
-      on_level(name, entry.kind, time_levels()[7 + hour_of(entry.number)]);
-      const auto day = static_cast<std::uint64_t>((entry.number / 86'400) + 719'163);
-      on_level(HashedText{.key = mix(name.key), .text = name.text}, entry.kind,
-               HashedText{.key = day, .text = {}});
+      for_each_level_of_time(name, entry.number, on_level);
     }
   }
 }

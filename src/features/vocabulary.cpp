@@ -47,7 +47,7 @@ void Vocabulary::follow(const Encoder& encoder, std::span<const HashedFeatures* 
   count_unknown();
 }
 
-void Vocabulary::note(const Features& features, std::span<const std::uint64_t> categorical) {
+void Vocabulary::note(const Features& features) {
   if (unknown_ == 0) return;
   const auto hear = [&](HashedText heard) {
     const std::size_t place = place_of(heard.key);
@@ -57,8 +57,8 @@ void Vocabulary::note(const Features& features, std::span<const std::uint64_t> c
     --unknown_;
   };
   for_each_value(
-      features, categorical, [&](HashedText name, double) { hear(name); },
-      [&](HashedText name, Features::Kind, HashedText level) {
+      features, [&](HashedText name, double) { hear(name); },
+      [&](HashedText name, HashedText level) {
         hear(name);
         hear(level);
       });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -19,7 +20,7 @@ class Vocabulary {
   /// From now on it listens for the names and levels of these columns, and forgets all others.
   /// `rows` are those that the columns were made from.
   void follow(const Encoder& encoder, std::span<const HashedFeatures* const> rows);
-  void note(const Features& features, std::span<const std::uint64_t> categorical);
+  void note(const Features& features);
 
   /// Empty if it is not known.
   [[nodiscard]] std::string_view text(std::uint64_t key) const;
@@ -44,5 +45,8 @@ class Vocabulary {
   std::vector<Word> words_;  // by key
   std::size_t unknown_ = 0;
 };
+
+/// Of the contexts, and of the actions.
+using Vocabularies = std::array<Vocabulary, 2>;
 
 }  // namespace tailwise

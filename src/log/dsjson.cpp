@@ -83,18 +83,14 @@ void read_object(const json::object& object, Features& features) {
 }
 
 // The actions' tags are their ids, if each has its own.
-std::shared_ptr<const Ids> read_ids(const json::array& actions,
-                                    std::shared_ptr<const Ids>& latest) {
+std::shared_ptr<const Ids> read_ids(const json::array& actions) {
   if (!std::ranges::all_of(actions, &json::value::is_object)) {
     fail("'_multi' must hold an object for each action.");
   }
   const auto tag_of = [](const json::value& action) {
     return text_at(action.get_object(), "_tag");
   };
-  if (latest && std::ranges::equal(actions, latest->names(), {}, tag_of)) return latest;
-  auto ids = distinct_ids(actions, tag_of);
-  if (ids) latest = ids;
-  return ids;
+  return distinct_ids(actions, tag_of);
 }
 
 // In the order of the offer. Returns whether "a" and "p" give a whole distribution.
@@ -158,7 +154,7 @@ class DsjsonParser final : public LineParser {
     row.weight = 1 / (1 - dropped);
     decision.probabilities.assign(row.choices, 0);
     if (!read_probabilities(event, decision.probabilities)) decision.probabilities.clear();
-    decision.ids = read_ids(*actions, ids_);
+    decision.ids = read_ids(*actions);
     decision.id.given = text_at(event, "EventId");
     decision.time = parse_time(text_at(event, "Timestamp")).value_or(0);
     row.actions = nullptr;
@@ -167,19 +163,19 @@ class DsjsonParser final : public LineParser {
     read_object(*context, decision.context);
     read_object((*actions)[decision.index].get_object(), decision.action_features);
     if (!offers_) return Event::row;
-    std::vector<Features> described;
+    TableBuilder described;
     described.reserve(row.choices);
     for (const json::value& action : *actions) {
       read_object(action.get_object(), scratch_);
-      described.push_back(scratch_);  // a copy allocates once, at the right size
+      described.add_row(scratch_);
     }
-    row.actions = std::make_shared<const Actions>(std::move(described), decision.ids);
+    row.actions =
+        std::make_shared<const Offer>(std::move(described).build(row.choices), decision.ids);
     return Event::row;
   }
 
  private:
   bool offers_;
-  std::shared_ptr<const Ids> ids_;  // of the latest event that had some
   Features scratch_;
 };
 

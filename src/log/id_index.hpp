@@ -8,7 +8,7 @@
 
 #include "base/key_map.hpp"
 #include "table/arrow.hpp"
-#include "tailwise/actions.hpp"
+#include "tailwise/offer.hpp"
 
 namespace tailwise {
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/check.hpp"
+#include "event/table_builder.hpp"
 #include "log/line_log.hpp"
 #include "tailwise/limits.hpp"
 
@@ -40,12 +41,15 @@ inline void check_choices(std::size_t count) {
 /// The actions' names as ids. Null unless each action has a name of its own.
 std::shared_ptr<const Ids> distinct_ids(const auto& actions, const auto& name_of) {
   if (std::ranges::any_of(actions, &std::string_view::empty, name_of)) return nullptr;
-  std::vector<std::string_view> sorted(actions.size());
-  std::ranges::transform(actions, sorted.begin(), name_of);
-  std::vector<std::string> names(sorted.begin(), sorted.end());
-  std::ranges::sort(sorted);
-  if (std::ranges::adjacent_find(sorted) != sorted.end()) return nullptr;
-  return std::make_shared<const Ids>(std::move(names));
+  IdsBuilder ids;
+  for (const auto& action : actions) ids.add(name_of(action));
+  if (!ids.is_known()) {
+    std::vector<std::string_view> sorted(actions.size());
+    std::ranges::transform(actions, sorted.begin(), name_of);
+    std::ranges::sort(sorted);
+    if (std::ranges::adjacent_find(sorted) != sorted.end()) return nullptr;
+  }
+  return std::move(ids).build();
 }
 
 // Without `offers`, a parser may read the features of the chosen action only.

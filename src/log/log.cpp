@@ -4,6 +4,7 @@
 
 #include "base/check.hpp"
 #include "base/file.hpp"
+#include "base/host.hpp"
 #include "base/text.hpp"
 #include "log/line_log.hpp"
 
@@ -43,15 +44,12 @@ std::pair<Log, Log> Log::split(double share) const {
 
 void Log::scan(const ScanOptions& options, const LogSource::Visit& visit,
                const Progress& progress) const {
-  if (!progress) {
-    source_->scan(options, first_, last_, visit);
-    return;
-  }
   constexpr std::size_t progress_step = 4096;
   std::size_t rows = 0;
   source_->scan(options, first_, last_, [&](LogRow& row) {
     visit(row);
-    if (++rows % progress_step == 0) progress(rows);
+    if (++rows % 64 == 0) Host::check_interrupt();
+    if (rows % progress_step == 0 && progress) progress(rows);
   });
 }
 

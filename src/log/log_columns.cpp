@@ -100,10 +100,10 @@ bool is_open_bandit(const TablePart& part) {
          first_present(part, {"propensity_score", "propensity"});
 }
 
-Actions read_action_table(const TableParts& parts, std::string_view id_column) {
+Offer read_action_table(const TableParts& parts, std::string_view id_column) {
   const TablePart& part = *parts.at(0);
-  const std::size_t id = part.position(
-      first_present(part, {id_column, ActionsBuilder::id_key, "item_id"}).value_or("id"));
+  const std::size_t id =
+      part.position(first_present(part, {id_column, IdsBuilder::key, "item_id"}).value_or("id"));
   std::vector<ColumnRequest> requests = {{.name = part.columns[id], .type = Type::text}};
   for (std::size_t i = 0; i < part.columns.size(); ++i) {
     const std::string name(trim(part.columns[i]));
@@ -113,16 +113,16 @@ Actions read_action_table(const TableParts& parts, std::string_view id_column) {
   std::size_t count = 0;
   read_table(parts, requests, [&](const TableRows& rows) {
     batches.push_back(static_cast<const ArrowBatch&>(rows));
-    batches.back().columns[0].rename(std::string(ActionsBuilder::id_key));
+    batches.back().columns[0].rename(std::string(IdsBuilder::key));
     return (count += rows.rows) <= limits::actions;
   });
-  Actions actions = read_actions(std::move(batches));
+  const Offer actions = read_offer(batches);
+  check_finite(actions.table(), 0, actions.size());
   if (!actions.ids())
     fail(part.name, " has no ids in its column ", in_quotes(part.columns[id]), ".");
   std::vector<std::string> names = actions.ids()->names();
   const bool integers = respell_integers(names);
-  return Actions({actions.described().begin(), actions.described().end()},
-                 std::make_shared<const Ids>(std::move(names), integers));
+  return Offer(actions.table(), std::make_shared<const Ids>(std::move(names), integers));
 }
 
 }  // namespace tailwise

@@ -33,7 +33,7 @@ class OwnParser final : public LineParser {
     if (trim(line).empty()) return Event::none;
     const ParsedJson parsed(line, features ? nullptr : is_context);
     Decision& decision = row.decision;
-    read_decision(*parsed, decision, known_ids_);
+    read_decision(*parsed, decision);
     check_probability(decision.probability);
     row.reward = read_reward((*parsed).get_object());
     row.choices = std::max({decision.ids ? decision.ids->size() : 0, decision.probabilities.size(),
@@ -42,12 +42,10 @@ class OwnParser final : public LineParser {
     check_choices(row.choices);
     const bool wanted = features && offers_;
     if (wanted && !decision.offered.empty()) {
-      row.actions = std::make_shared<const Actions>(std::move(decision.offered), decision.ids);
+      row.actions = std::make_shared<const Offer>(decision.offered, decision.ids);
     } else if (wanted && decision.ids && decision.action_features.empty()) {
-      if (!bare_ || bare_->ids() != decision.ids) {
-        bare_ = std::make_shared<const Actions>(decision.ids);
-      }
-      row.actions = bare_;
+      if (!row.actions || row.actions->has_features() || row.actions->ids() != decision.ids)
+        row.actions = std::make_shared<const Offer>(decision.ids);
     } else {
       row.actions = nullptr;
     }
@@ -57,8 +55,6 @@ class OwnParser final : public LineParser {
 
  private:
   bool offers_;
-  KnownIds known_ids_;
-  std::shared_ptr<const Actions> bare_;  // the latest offer of ids alone
 };
 
 }  // namespace

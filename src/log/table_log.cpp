@@ -73,7 +73,7 @@ class TableLog final : public LogSource {
       std::iota(ranks.begin(), ranks.end(), 0);
     } else {
       if (!parts_[0]->separator.empty()) ids.check_spelling(facts.name);
-      actions_ = std::make_shared<const Actions>(ids.sorted(ranks, may_be_integers));
+      actions_ = std::make_shared<const Offer>(ids.sorted(ranks, may_be_integers));
     }
     outcomes_.settle(std::move(ranks));
     facts.ids = actions_->ids();
@@ -123,9 +123,7 @@ class TableLog final : public LogSource {
     row.decision.index = outcome.index;
     row.decision.probability = outcome.probability;
     row.reward = outcome.reward;
-    if (features && !actions_->described().empty()) {
-      row.decision.action_features = actions_->described()[row.decision.index];
-    }
+    if (features) row.decision.take_features(*actions_, false);
   }
 
   void read_chunk(Chunk& chunk, bool features) const {
@@ -271,7 +269,7 @@ class TableLog final : public LogSource {
   TableParts parts_;
   LogOptions options_;
   LogColumns roles_;
-  std::shared_ptr<const Actions> actions_;
+  std::shared_ptr<const Offer> actions_;
   OutcomeStore outcomes_;
   std::optional<std::size_t> time_in_context_;  // its place there
   double latest_time_ = std::numeric_limits<double>::lowest();

@@ -17,7 +17,7 @@ struct TableLogOptions : LogOptions {
   std::optional<std::vector<std::string>> context;
   bool all_context = false;
   /// What every row offered, with ids. Without it, the ids that occur in the table.
-  std::shared_ptr<const Actions> actions;
+  std::shared_ptr<const Offer> actions;
 };
 
 /// Which of a table's columns hold what.
@@ -40,6 +40,6 @@ bool is_open_bandit(const TablePart& part);
 Log read_table_log(TableParts parts, const TableLogOptions& options, const Progress& progress);
 
 /// One action for each row. The ids are in the column `id_column` if there is one, or else in "id".
-Actions read_action_table(const TableParts& parts, std::string_view id_column);
+Offer read_action_table(const TableParts& parts, std::string_view id_column);
 
 }  // namespace tailwise

@@ -122,7 +122,7 @@ void take_label(const Label& label, std::size_t index, LogRow& row) {
 class CbParser final : public LineParser {
  public:
   explicit CbParser(std::shared_ptr<const Ids> ids)
-      : actions_(ids ? std::make_shared<const Actions>(std::move(ids)) : nullptr) {}
+      : actions_(ids ? std::make_shared<const Offer>(std::move(ids)) : nullptr) {}
 
   Event read(std::string_view line, bool features, LogRow& row) override {
     if (trim(line).empty()) return Event::none;
@@ -146,7 +146,7 @@ class CbParser final : public LineParser {
   }
 
  private:
-  std::shared_ptr<const Actions> actions_;
+  std::shared_ptr<const Offer> actions_;
   std::string name_;
 };
 
@@ -208,24 +208,24 @@ class AdfParser final : public LineParser {
   }
 
   // Actions that are nothing but different names have those as ids.
-  std::shared_ptr<const Actions> read_offer(bool features) {
+  std::shared_ptr<const Offer> read_offer(bool features) {
     if (auto ids = distinct_ids(lines_, sole_level)) {
-      return std::make_shared<const Actions>(std::move(ids));
+      return std::make_shared<const Offer>(std::move(ids));
     }
     if (!features) return nullptr;
-    std::vector<Features> described;
+    TableBuilder described;
     described.reserve(lines_.size());
     for (const std::string_view line : lines_) {
       read_namespaces(line, name_, scratch_);
-      described.push_back(scratch_);  // a copy allocates once, at the right size
+      described.add_row(scratch_);
     }
-    return std::make_shared<const Actions>(std::move(described));
+    return std::make_shared<const Offer>(std::move(described).build(lines_.size()));
   }
 
   bool offers_;
   bool open_ = false, labelled_ = false;
-  std::vector<std::string_view> lines_;   // of this event's actions, from the bar on
-  std::shared_ptr<const Actions> offer_;  // the latest, which events often repeat
+  std::vector<std::string_view> lines_;  // of this event's actions, from the bar on
+  std::shared_ptr<const Offer> offer_;   // the latest, which events often repeat
   std::vector<std::string> offer_lines_;
   Features scratch_;
   std::string name_;

@@ -19,6 +19,14 @@ const Observation& RowSample::add(Observation observation) {
   return rows_.emplace_back(std::move(observation));
 }
 
+std::vector<const HashedFeatures*> RowSample::recent_features(bool of_action) const {
+  std::vector<const HashedFeatures*> features;
+  features.reserve(recent().size());
+  for (const Observation& row : recent())
+    features.push_back(of_action ? &row.action : &row.context);
+  return features;
+}
+
 double RowSample::load() const {
   const auto size = static_cast<double>(rows_.size());
   const double by_width =

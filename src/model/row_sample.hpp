@@ -24,6 +24,7 @@ class RowSample {
   [[nodiscard]] std::span<const Observation> recent() const {
     return rows().last(std::min(rows_.size(), recent_rows));
   }
+  [[nodiscard]] std::vector<const HashedFeatures*> recent_features(bool of_action) const;
   /// Those from reward `number` on, and from `first` up to `last`.
   [[nodiscard]] std::span<const Observation> since(std::uint64_t number) const;
   [[nodiscard]] std::span<const Observation> between(std::uint64_t first,

@@ -42,6 +42,15 @@ std::string summary_json(const Summary& summary) {
         .add("last", change.last)
         .finish();
   });
+  const std::string mixed = json_list(summary.mixed, [](const MixedSummary& feature) {
+    return ObjectWriter()
+        .add("name", feature.name)
+        .add("of_action", feature.of_action)
+        .add("numbers", feature.numbers)
+        .add("numbers_as_text", feature.numbers_as_text)
+        .add("other_texts", feature.other_texts)
+        .finish();
+  });
   return ObjectWriter()
       .add("learned", summary.learned)
       .add("recent_mean", summary.recent_mean)
@@ -51,6 +60,7 @@ std::string summary_json(const Summary& summary) {
       .add("features", Json{features})
       .add("terms", Json{terms})
       .add("changes", Json{changes})
+      .add("mixed", Json{mixed})
       .finish();
 }
 

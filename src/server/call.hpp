@@ -13,11 +13,11 @@
 
 namespace tailwise::server {
 
+using storage::DecisionRequest;
 using storage::Fields;
 using storage::Json;
 using storage::LiveBandit;
 using storage::ObjectWriter;
-using storage::Offer;
 
 /// A request's JSON, checked against the limits. An empty body is an empty object.
 class Body : public ParsedJson {

@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "base/check.hpp"
-#include "server/action_table.hpp"
 #include "server/handlers.hpp"
 
 namespace tailwise::server {
@@ -14,7 +13,7 @@ namespace json = boost::json;
 using storage::DecisionRow;
 
 // Whether the record's id is all that there is to an item of "actions".
-bool is_bare(const json::value& item, const Actions& actions) {
+bool is_bare(const json::value& item, const Offer& actions) {
   return item.is_string() || (item.is_int64() && actions.ids()->integers());
 }
 
@@ -39,14 +38,6 @@ std::string answer(const Decision& decision, std::string_view echo) {
       .finish();
 }
 
-// What described actions view, and what the chosen one is echoed from.
-struct Sent {
-  explicit Sent(const Request& request) : body(request) {}
-
-  Body body;
-  ActionTable table;
-};
-
 struct Decide {
   Response operator()(const Call& call) const {
     LiveBandit& bandit = call.bandit();
@@ -54,17 +45,18 @@ struct Decide {
     Decision decision = bandit.choose(offer, id, unit);
     std::string echo;
     if (sent) {
-      const json::value& item = (*sent->body).at("actions").at(decision.index);
+      const json::value& item = (**sent).at("actions").at(decision.index);
       echo = ObjectWriter().add("action", Json{json::serialize(item)}).finish();
     }
     bandit.log(offer, decision, echo, false);
     return decided(answer, std::move(decision), std::move(echo));
   }
 
-  Offer offer;
+  DecisionRequest offer;
   std::string id;
   std::string unit;
-  std::shared_ptr<const Sent> sent;  ///< null if every action is bare
+  std::shared_ptr<const Body>
+      sent;  ///< to echo the chosen action from; null if every action is bare
 };
 
 std::string_view status_of(const LiveBandit& bandit, const DecisionRow& row) {
@@ -85,14 +77,13 @@ std::uint64_t count_parameter(const Request& request, std::string_view name, std
 }  // namespace
 
 Task post_decision(const Request& request) {
-  const auto sent = std::make_shared<Sent>(request);
-  const Fields fields(*sent->body, "the body");
+  const auto sent = std::make_shared<const Body>(request);
+  const Fields fields(**sent, "the body");
   fields.allow_only({"actions", "context", "id", "unit"});
   std::string id = read_id(fields, "id");
   std::string unit = fields.text("unit").value_or("");
   const json::value& items = read_action_list(fields);
-  std::optional<Actions> table = sent->table.read(items.get_array());
-  Actions actions = table ? *std::move(table) : read_actions(items);
+  Offer actions = read_offer(items);
   Features context;
   if (const json::value* given = fields.find("context")) read_features(*given, context);
   const bool bare =
@@ -101,7 +92,7 @@ Task post_decision(const Request& request) {
                         .id = std::move(id),
                         .unit = std::move(unit),
                         .sent = bare ? nullptr : sent},
-          .bytes = sent->body.memory_bytes()};
+          .bytes = sent->memory_bytes()};
 }
 
 Response get_decision(const Call& call) {

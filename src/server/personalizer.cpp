@@ -45,14 +45,8 @@ Features read_feature_list(const Fields& fields, std::string_view key) {
   return features;
 }
 
-Offer make_offer(std::shared_ptr<const Ids> ids, std::vector<Features> features, Features context) {
-  if (std::ranges::all_of(features, &Features::empty))
-    return {Actions(std::move(ids)), std::move(context)};
-  return {Actions(std::move(features), std::move(ids)), std::move(context)};
-}
-
 // `excluded` gets the ids that are listed but not offered.
-Offer read_offer(const Fields& fields, std::vector<std::string>& excluded) {
+DecisionRequest read_request(const Fields& fields, std::vector<std::string>& excluded) {
   const std::vector<std::string> listed = fields.texts("excludedActions");
   const std::set<std::string, std::less<>> unwanted(listed.begin(), listed.end());
   std::vector<std::string> ids;
@@ -69,8 +63,9 @@ Offer read_offer(const Fields& fields, std::vector<std::string>& excluded) {
     const Ids distinct(excluded);
     if (ids.empty()) fail("all ", distinct.size(), " actions are excluded; leave at least one.");
   }
-  return make_offer(std::make_shared<const Ids>(std::move(ids)), std::move(features),
-                    read_feature_list(fields, "contextFeatures"));
+  if (std::ranges::all_of(features, &Features::empty)) features.clear();
+  return {Offer(features, std::make_shared<const Ids>(std::move(ids))),
+          read_feature_list(fields, "contextFeatures")};
 }
 
 // The choice comes first, then the others by falling probability, and last those excluded.
@@ -105,25 +100,12 @@ struct Rank {
     LiveBandit* bandit = call.ledger->find(call.name);
     if (bandit == nullptr) bandit = &call.create({});
     if (auto first = repeated(answer, *bandit, id)) return *std::move(first);
-    try {
-      return decide(*bandit, offer);
-    } catch (const InputError&) {
-      // Personalizer lets a feature be a number here and a word there, so this route must too.
-      Features context = offer.context;
-      std::vector features(offer.actions.described().begin(), offer.actions.described().end());
-      bandit->tallies().claims.separate_conflicts(context, features);
-      return decide(*bandit,
-                    make_offer(offer.actions.ids(), std::move(features), std::move(context)));
-    }
-  }
-
-  Response decide(LiveBandit& bandit, const Offer& from) const {
-    Decision decision = bandit.choose(from, id, {});
-    bandit.log(from, decision, echo, deferred);
+    Decision decision = bandit->choose(offer, id, {});
+    bandit->log(offer, decision, echo, deferred);
     return decided(answer, std::move(decision), echo);
   }
 
-  Offer offer;
+  DecisionRequest offer;
   std::string id;
   std::string echo;
   bool deferred;
@@ -144,7 +126,7 @@ Task rank(const Request& request) {
   const Body body(request);
   const Fields fields(*body, "the body");
   std::vector<std::string> excluded;
-  Rank task{.offer = read_offer(fields, excluded),
+  Rank task{.offer = read_request(fields, excluded),
             .id = fields.text("eventId") == "" ? "" : read_id(fields, "eventId"),
             .echo = {},
             .deferred = fields.flag("deferActivation")};

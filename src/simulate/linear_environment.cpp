@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "agent/linear/catalogue.hpp"
 #include "base/check.hpp"
 #include "linalg/vector.hpp"
+#include "linear/catalogue.hpp"
 #include "model/link.hpp"
 #include "simulate/noise.hpp"
 #include "tailwise/environment.hpp"
@@ -71,7 +71,7 @@ class LinearRun final : public Environment {
   // Two streams, so that every learner meets the same arms whatever it pulls.
   Random arm_random_, noise_random_;
   Matrix<double> arms_;  // its two rows, which are drawn together, are read as one
-  Actions actions_;
+  Offer actions_;
   Matrix<double> head_, scores_;
 };
 

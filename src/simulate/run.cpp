@@ -55,7 +55,7 @@ std::vector<Checkpoint> play_run(Learner& learner, Environment& environment,
   while (pulls < marks.back() && !stop.stop_requested()) {
     const Round round = environment.next_round();
     const bool as_arms = linear != nullptr && round.arms != nullptr;
-    const Actions& actions = as_arms ? *round.arms : *round.actions;
+    const Offer& actions = as_arms ? *round.arms : *round.actions;
     Decision decision =
         learner.choose(actions, as_arms || round.context == nullptr ? no_context : *round.context);
     const double average = sum(round.means) / static_cast<double>(round.means.size());

@@ -23,13 +23,13 @@ constexpr Visitor trait_means = {0, phone_share, advert_share, email_share, 4.5}
 constexpr Visitor trait_deviations = {1, 0.49, 0.46, 0.4, 2.87};
 constexpr double longest_standardised = 3.11;
 
-struct Offer {
+struct Promotion {
   const char* name;
   Visitor log_odds;  // of an order, for each trait
   double order;      // the mean of an ordinary order
 };
 
-constexpr std::array<Offer, 4> offers = {{
+constexpr std::array<Promotion, 4> offers = {{
     {.name = "nothing", .log_odds = {-2.9, -0.3, -0.4, 0.3, 0.10}, .order = 50},
     {.name = "coupon", .log_odds = {-2.2, -0.3, 0.5, 0.0, -0.05}, .order = 40},
     {.name = "free shipping", .log_odds = {-2.9, 0.6, -0.4, 0.1, 0.05}, .order = 45},
@@ -91,9 +91,9 @@ class ShopRun final : public Environment {
  private:
   Random visitor_random_, order_random_;
   Features context_;
-  Actions named_{offers[0].name, offers[1].name, offers[2].name, offers[3].name};
+  Offer named_{offers[0].name, offers[1].name, offers[2].name, offers[3].name};
   std::array<double, offers.size() * Shop::dimension> matrix_{};
-  Actions arms_{matrix_, Shop::dimension};
+  Offer arms_{matrix_, Shop::dimension};
   std::array<double, offers.size()> chances_{}, means_{};
 };
 

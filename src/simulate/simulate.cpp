@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <future>
-#include <thread>
+#include <deque>
 
 #include "base/check.hpp"
+#include "base/executor.hpp"
 #include "base/hash.hpp"
 #include "simulate/run.hpp"
 
@@ -78,25 +78,23 @@ Simulation simulate(std::span<const MakeLearner> learners, const MakeEnvironment
       throw;
     }
   };
-  const std::size_t cores = std::max(std::thread::hardware_concurrency(), 1U);
-  std::vector<PullCount> counts(std::min(jobs, options.threads.value_or(cores)));
+  std::vector<PullCount> counts(std::min({jobs, options.threads.value_or(jobs), threads()}));
   const auto report = [&] {
     std::uint64_t done = 0;
     for (const PullCount& count : counts) done += count.pulls;
     if (options.progress) options.progress(done, jobs * options.horizon);
   };
-  std::vector<std::future<void>> workers;  // each waits for its thread when it is destroyed
-  workers.reserve(counts.size());
+  std::deque<Task> workers;
   try {
-    for (PullCount& count : counts) workers.push_back(std::async(std::launch::async, work, &count));
-    for (std::future<void>& worker : workers) {
-      while (worker.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) report();
+    for (PullCount& count : counts) workers.emplace_back([&work, &count] { work(&count); });
+    for (const Task& worker : workers) {
+      while (!worker.wait_for(std::chrono::milliseconds(50))) report();
     }
   } catch (...) {
     stop.request_stop();
     throw;
   }
-  for (std::future<void>& worker : workers) worker.get();
+  for (const Task& worker : workers) worker.wait();
   report();
   std::ranges::for_each(result.outcomes, average_runs);
   return result;

@@ -44,7 +44,8 @@ LiveBandit::LiveBandit(Store& store, const double& clock, BanditRow row)
     try {
       const Decision decision = next.record.decision();
       count(decision, next);
-      tallies_.claims.claim(decision.context, decision.offered);
+      tallies_.vector_sizes.claim(decision.context.vector().size(),
+                                  decision.action_features.vector().size());
     } catch (const InputError&) {
       decisions_ = next.number;  // no record may stop a start; settling it will report the fault
     }
@@ -59,26 +60,22 @@ LiveBandit::LiveBandit(Store& store, const double& clock, BanditRow row)
 std::unique_ptr<LiveBandit> LiveBandit::create(Store& store, const double& clock,
                                                std::string_view name, const Settings& settings) {
   const Bandit model(settings.options);
-  Tallies tallies;
-  tallies.claims = FeatureClaims(model);
   BanditRow row{.name = std::string(name), .settings = settings.to_json()};
   row.key = store.add_bandit(name, row.settings);
-  store.set_snapshot(row.key, {.model = model.serialize(), .tallies = bytes_of(tallies)});
+  store.set_snapshot(row.key, {.model = model.serialize(), .tallies = bytes_of({})});
   return std::make_unique<LiveBandit>(store, clock, std::move(row));
 }
 
-Decision LiveBandit::choose(const Offer& offer, std::string_view id, std::string_view unit) {
+Decision LiveBandit::choose(const DecisionRequest& offer, std::string_view id,
+                            std::string_view unit) {
   const std::string made = id.empty() ? Store::make_id(decisions_ + 1, random_()) : std::string();
   return model_->choose(offer.actions, offer.context, {.unit = unit, .id = id.empty() ? made : id});
 }
 
-void LiveBandit::log(const Offer& offer, const Decision& decision, std::string_view echo,
+void LiveBandit::log(const DecisionRequest& offer, const Decision& decision, std::string_view echo,
                      bool deferred) {
   const std::string choice = choice_bytes(decision);
-  // Every row of a table has the same types.
-  const bool is_table = !offer.actions.columns().empty();
-  tallies_.claims.claim(offer.context, is_table ? std::span(&decision.action_features, 1)
-                                                : offer.actions.described());
+  tallies_.vector_sizes.claim(offer.context.vector().size(), offer.actions.width());
   const DecisionRow row{.number = decisions_ + 1,
                         .start = *clock_,
                         .record = Record::of(offer, decision, choice),
@@ -158,7 +155,7 @@ void LiveBandit::change_settings(const Settings& settings) {
 
 void LiveBandit::replace_model(std::string_view bytes) {
   model_->continue_from(*Bandit::deserialize(bytes));
-  tallies_.claims = FeatureClaims(*model_);
+  tallies_.vector_sizes = {};
   take_snapshot();
   save();
 }

@@ -8,11 +8,11 @@
 #include <string_view>
 
 #include "base/random.hpp"
-#include "store/feature_claims.hpp"
 #include "store/history.hpp"
 #include "store/lift.hpp"
 #include "store/settings.hpp"
 #include "store/store.hpp"
+#include "store/vector_sizes.hpp"
 #include "tailwise/bandit.hpp"
 
 namespace tailwise::storage {
@@ -26,10 +26,10 @@ struct Tallies {
   double total_reward = 0;
   History history;
   Lift lift;
-  FeatureClaims claims;
+  VectorSizes vector_sizes;
 
   void store(auto& archive) {
-    archive(learned, rewarded, refused, total_reward, history, lift, claims);
+    archive(learned, rewarded, refused, total_reward, history, lift, vector_sizes);
   }
 };
 
@@ -59,8 +59,10 @@ class LiveBandit {
   [[nodiscard]] double last_start() const { return last_start_; }
 
   /// Draws the next decision, which `log` must then be given. An empty `id` makes a new one.
-  [[nodiscard]] Decision choose(const Offer& offer, std::string_view id, std::string_view unit);
-  void log(const Offer& offer, const Decision& decision, std::string_view echo, bool deferred);
+  [[nodiscard]] Decision choose(const DecisionRequest& offer, std::string_view id,
+                                std::string_view unit);
+  void log(const DecisionRequest& offer, const Decision& decision, std::string_view echo,
+           bool deferred);
   /// A `reward_id` that is not empty counts once. `usual` applies unless the settings have a rule.
   Joined reward(std::string_view id, double value, std::string_view reward_id, Aggregation usual);
   Joined activate(std::string_view id);

@@ -10,6 +10,7 @@
 
 #include "base/check.hpp"
 #include "event/json.hpp"
+#include "event/table_builder.hpp"
 
 namespace tailwise::storage {
 namespace {
@@ -99,21 +100,6 @@ void put_features(std::string& out, const Features& features, std::span<const En
   }
 }
 
-// The same bytes, for one row of a table.
-void put_row(std::string& out, std::span<const ActionColumn> columns, std::size_t row) {
-  put_count(out, 0);
-  put_count(out, columns.size());
-  for (const ActionColumn& column : columns) {
-    const bool is_text = column.numbers == nullptr;
-    put_name(out, column.name, is_text ? Kind::category : Kind::number, row > 0);
-    if (is_text) {
-      put_text(out, column.texts[row * column.step]);
-    } else {
-      put_number(out, column.numbers[row * column.step]);
-    }
-  }
-}
-
 Features take_features(Cursor& in, const Features& previous = {}) {
   Features features;
   std::vector<double> vector(in.length());
@@ -182,12 +168,12 @@ std::optional<std::string_view> read_choice(const Record& record, Decision& deci
 
 }  // namespace
 
-Offer::Offer(Actions offered, Features given_context)
+DecisionRequest::DecisionRequest(Offer offered, Features given_context)
     : actions(std::move(offered)), context(std::move(given_context)) {
   context_bytes.reserve(16 * (1 + context.entries().size() + context.vector().size()));
   put_as_in_log(context_bytes, context);
 
-  action_bytes.reserve((16 + (10 * actions.columns().size())) * actions.size());
+  action_bytes.reserve((16 + (10 * actions.table().layout().names.size())) * actions.size());
   const Ids* ids = actions.ids().get();
   put_count(action_bytes, ids == nullptr ? 0 : ids->size());
   if (ids != nullptr) {
@@ -195,12 +181,11 @@ Offer::Offer(Actions offered, Features given_context)
     put_count(action_bytes, ids->integers() ? 1 : 0);
   }
   put_count(action_bytes, actions.has_features() ? actions.size() : 0);
-  for (std::size_t row = 0; row < actions.size() && !actions.columns().empty(); ++row) {
-    put_row(action_bytes, actions.columns(), row);
-  }
-  std::span<const Entry> previous;
-  for (const Features& action : actions.described()) {
-    put_features(action_bytes, action, action.entries(), std::exchange(previous, action.entries()));
+  std::array<Features, 2> rows;
+  for (std::size_t index = 0; index < actions.table().size(); ++index) {
+    Features& row = rows[index % 2];
+    actions.table().read(index, row);
+    put_features(action_bytes, row, row.entries(), rows[1 - (index % 2)].entries());
   }
 }
 
@@ -218,7 +203,7 @@ std::string choice_bytes(const Decision& decision) {
   return out;
 }
 
-Record Record::of(const Offer& offer, const Decision& decision, std::string_view choice) {
+Record Record::of(const DecisionRequest& offer, const Decision& decision, std::string_view choice) {
   const auto chances = std::as_bytes(std::span(decision.probabilities));
   return {.id = decision.id.given,
           .time = decision.time,

@@ -11,11 +11,11 @@
 
 namespace tailwise::storage {
 
-/// What a decision is asked for. The actions are no matrix, and a table of them has no gaps.
-struct Offer {
-  Offer(Actions offered, Features given_context);
+/// What a decision is asked for.
+struct DecisionRequest {
+  DecisionRequest(Offer offered, Features given_context);
 
-  Actions actions;
+  Offer actions;
   Features context;
   std::string action_bytes;
   std::string context_bytes;
@@ -24,13 +24,13 @@ struct Offer {
 struct Record {
   std::string_view id;
   double time = 0;
-  std::string_view context;        ///< Offer::context_bytes
+  std::string_view context;        ///< DecisionRequest::context_bytes
   std::string_view choice;         ///< choice_bytes()
   std::string_view probabilities;  ///< the doubles themselves
-  std::string_view actions;        ///< Offer::action_bytes
+  std::string_view actions;        ///< DecisionRequest::action_bytes
 
   /// It views its arguments.
-  static Record of(const Offer& offer, const Decision& decision, std::string_view choice);
+  static Record of(const DecisionRequest& offer, const Decision& decision, std::string_view choice);
 
   [[nodiscard]] std::size_t size() const {
     return id.size() + context.size() + choice.size() + probabilities.size() + actions.size();

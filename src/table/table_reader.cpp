@@ -1,10 +1,10 @@
 #include "table/table_reader.hpp"
 
 #include <algorithm>
-#include <future>
 #include <utility>
 
 #include "base/check.hpp"
+#include "base/executor.hpp"
 #include "base/text.hpp"
 #include "table/text_column.hpp"
 #include "tailwise/limits.hpp"
@@ -31,12 +31,13 @@ class PartReader {
       positions.push_back(part_->position(request.name));
     }
     ArrowStream stream = part_->open(positions);
-    std::future<std::optional<TableRows>> coming;  // after the stream, so that it ends first
-    while (const auto rows = coming.valid() ? coming.get() : next(stream)) {
-      if (rows->rows >= least_rows && rows->rows * requests_.size() <= most_cells) {
-        coming = std::async(std::launch::async, [&] { return next(stream); });
-      }
+    for (std::optional<TableRows> rows = next(stream), coming; rows; rows = std::move(coming)) {
+      const auto read_next = [&] { coming = next(stream); };
+      std::optional<Task> ahead;
+      if (threads() > 1 && rows->rows >= least_rows && rows->rows * requests_.size() <= most_cells)
+        ahead.emplace(read_next);
       if (!visit(*rows)) return false;
+      ahead ? ahead->wait() : read_next();
     }
     return true;
   }

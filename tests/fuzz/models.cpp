@@ -20,30 +20,29 @@
 namespace tailwise::fuzz {
 namespace {
 
-enum class Offer : std::uint8_t { ids, described, matrix, wide_matrix };
+enum class Form : std::uint8_t { ids, described, matrix, wide_matrix };
 
 struct Model {
   std::string bytes;
-  Offer offer;
+  Form offer;
   std::string parent;  // of a shard
 };
 
-void play(Learner& learner, Offer offer, bool with_atom, std::size_t rounds) {
+void play(Learner& learner, Form offer, bool with_atom, std::size_t rounds) {
   Random random(rounds);
-  const std::size_t width = offer == Offer::wide_matrix ? 48 : 2;
-  std::vector<double> matrix(width * (offer == Offer::wide_matrix ? 96 : 3));
+  const std::size_t width = offer == Form::wide_matrix ? 48 : 2;
+  std::vector<double> matrix(width * (offer == Form::wide_matrix ? 96 : 3));
   for (std::size_t round = 0; round < rounds; ++round) {
     std::ranges::generate(matrix, [&] { return random.uniform() / 2; });
-    Actions actions(matrix, width);
+    Offer actions(matrix, width);
     Features context;
-    if (offer <= Offer::described) {
-      actions = Actions{"a", "b", join("c", random() % 2)};
+    if (offer <= Form::described) {
+      actions = Offer{"a", "b", join("c", random() % 2)};
       context = {{"x", std::exp(9 * matrix[0])}, {"s", matrix[1] < 0.2 ? "u" : "v"}};
       if (matrix[2] < 0.3) context.add("y", matrix[3]);
     }
-    if (offer == Offer::described) {
-      actions =
-          Actions({{{"p", matrix[3]}}, {{"p", matrix[4]}}, {{"p", matrix[5]}}}, actions.ids());
+    if (offer == Form::described) {
+      actions = Offer({{{"p", matrix[3]}}, {{"p", matrix[4]}}, {{"p", matrix[5]}}}, actions.ids());
     }
     Decision decision = learner.choose(actions, context);
     const double sum = std::reduce(decision.probabilities.begin(), decision.probabilities.end());
@@ -56,18 +55,18 @@ void play(Learner& learner, Offer offer, bool with_atom, std::size_t rounds) {
 
 std::vector<Model> make_models() {
   std::vector<Model> models;
-  const auto add = [&](Learner& learner, Offer offer, bool with_atom, std::size_t rounds) {
+  const auto add = [&](Learner& learner, Form offer, bool with_atom, std::size_t rounds) {
     play(learner, offer, with_atom, rounds);
     models.push_back({.bytes = learner.serialize(), .offer = offer, .parent = {}});
   };
-  for (const Offer offer : {Offer::ids, Offer::described, Offer::matrix}) {
+  for (const Form offer : {Form::ids, Form::described, Form::matrix}) {
     for (const std::size_t rounds : {0, 6, 40, 1030}) {
       BanditOptions options;
       options.seed = 0;
       if (rounds == 6) options.half_life = 20;
-      if (offer == Offer::ids) options.holdout = 0.1;
+      if (offer == Form::ids) options.holdout = 0.1;
       Bandit bandit(options);
-      add(bandit, offer, offer != Offer::matrix, rounds);
+      add(bandit, offer, offer != Form::matrix, rounds);
       if (rounds != 40) continue;
       add(*bandit.shard(), offer, true, 3);
       models.back().parent = bandit.serialize();
@@ -75,10 +74,10 @@ std::vector<Model> make_models() {
   }
   Bandit wide;
   wide.reseed(0);
-  add(wide, Offer::wide_matrix, false, 4);
+  add(wide, Form::wide_matrix, false, 4);
   for (std::size_t algorithm = 0; algorithm < algorithm_count; ++algorithm) {
     LinearOptions options{.dimension = 2, .horizon = 100, .seed = 0};
-    add(*make_learner(static_cast<Algorithm>(algorithm), options), Offer::matrix, false, 2);
+    add(*make_learner(static_cast<Algorithm>(algorithm), options), Form::matrix, false, 2);
   }
   return models;
 }
@@ -149,8 +148,8 @@ void run(std::string_view input) {
     throw;
   }
   auto* const bandit = dynamic_cast<Bandit*>(learner.get());
-  if (bandit != nullptr && model.offer != Offer::wide_matrix) static_cast<void>(bandit->summary());
-  play(*learner, model.offer, false, model.offer == Offer::wide_matrix ? 3 : 30);
+  if (bandit != nullptr && model.offer != Form::wide_matrix) static_cast<void>(bandit->summary());
+  play(*learner, model.offer, false, model.offer == Form::wide_matrix ? 3 : 30);
   static_cast<void>(learner->serialize());
   if (bandit == nullptr) return;
   if (!model.parent.empty()) Bandit::deserialize(model.parent)->merge(*bandit);

@@ -1,5 +1,7 @@
 """The folders are those of docs/architecture.md, and includes point up its table."""
 
+import ast
+import graphlib
 import os
 import re
 import shutil
@@ -59,3 +61,23 @@ def test_a_violation_is_found(tmp_path, path, name, fault):
     (tmp_path / path).write_text(f"#include {name}\n")
     (found,) = faults(tmp_path)
     assert found.endswith(fault)
+
+
+def test_the_python_package_has_no_import_circle():
+    package = ROOT / "python"
+    paths = {
+        ".".join(path.relative_to(package).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in package.rglob("*.py")
+    }
+
+    def imported(path):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                for name in (f"{node.module}.{alias.name}" for alias in node.names):
+                    yield name if name in paths or name == "tailwise._core" else node.module
+
+    graph = {module: set(imported(path)) for module, path in paths.items()}
+    assert {name for name in graph if any(n.startswith("tailwise.cli") for n in graph[name])} <= {
+        name for name in graph if name.startswith(("tailwise.cli", "tailwise.__main__"))
+    }
+    assert paths.keys() <= {*graphlib.TopologicalSorter(graph).static_order()}

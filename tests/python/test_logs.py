@@ -169,10 +169,10 @@ def test_context_must_be_declared():
 
 @pytest.mark.parametrize("rows", [600, 40_000])  # a long log is read on a thread of its own
 def test_a_row_that_the_bandit_refuses_is_named(tmp_path, rows):
-    lines = ["1:0:0.5 | x:1"] * rows
-    lines[-100] = "2:0:0.5 | x:red"
+    lines = ['{"actions":["a"],"index":0,"probability":1,"reward":1,"context":[1]}'] * rows
+    lines[-100] = lines[0].replace("[1]", "[1,2]")
     bandit = tw.Bandit()
-    with pytest.raises(tw.InputError, match=f"log, line {rows - 99}: .*'x'"):
+    with pytest.raises(tw.InputError, match=f"log, line {rows - 99}: a vector has 2"):
         bandit.fit(tw.read_log(saved(tmp_path / "log", "\n".join(lines))))
     assert bandit.learned == 0
 

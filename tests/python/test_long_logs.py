@@ -84,10 +84,12 @@ def test_a_bandit_is_evaluated_as_the_table_of_its_probabilities():
 
 
 def test_a_late_row_that_an_evaluated_bandit_refuses_is_named(tmp_path):
-    bandit = fitted(tw.read_log(campaign(60, seed=1), **COLUMNS, context=CONTEXT))
-    bad = FRAME.assign(visits=FRAME.visits.astype(object).where(FRAME.index != 20_000, "many"))
-    (tmp_path / "log").write_bytes(adf_text(bad))
-    with pytest.raises(tw.InputError, match=r"line 100005: .*'visits'"):
+    bandit = tw.Bandit()
+    bandit.learn(bandit.choose(["a"], [1]), 1)
+    lines = ['{"actions":["a"],"index":0,"probability":1,"reward":1,"context":[1]}'] * 30_000
+    lines[20_000] = lines[0].replace("[1]", "[1,2]")
+    (tmp_path / "log").write_text("\n".join(lines))
+    with pytest.raises(tw.InputError, match="line 20001: a vector has 2"):
         tw.evaluate(tw.read_log(tmp_path / "log"), bandit)
 
 

@@ -11,7 +11,8 @@ import click
 from tailwise import _core
 from tailwise._core import Bandit, InputError, Log
 from tailwise._files import find_files, find_paths
-from tailwise.cli import _columns, _shared
+from tailwise._progress import progress_bar
+from tailwise.cli import _columns
 from tailwise.logs import read_log, table_parts
 
 _OPTIONS = [
@@ -69,7 +70,9 @@ def _context(given: Sequence[str], log: Sequence[str], models: Sequence[Bandit])
     if names or not models or _core.detect_format(find_files(log)[0]):
         return names or None
     parts = table_parts(log)  # a model's own columns were declared when it was fitted
-    return list(dict.fromkeys(name for m in models for name in _core.fitted_columns(m, parts)))
+    return list(
+        dict.fromkeys(name for m in models for name in _core.fitted_columns(m.policy(), parts))
+    )
 
 
 def open_log(options: dict[str, Any], models: Sequence[Bandit] = ()) -> Log:
@@ -81,7 +84,7 @@ def open_log(options: dict[str, Any], models: Sequence[Bandit] = ()) -> Log:
             raise InputError(f"--missing-reward is {missing!r}; give a number or 'skip'.") from None
     same: tuple[str, ...] = ("action", "reward", "probability", "unit", "time", "position")
     same += ("actions", "format", "goal")
-    with _shared.progress("Reading") as advance:
+    with progress_bar("Reading") as advance:
         return read_log(
             options["log"],
             context=_context(options["context"], options["log"], models),

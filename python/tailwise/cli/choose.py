@@ -16,14 +16,16 @@ from tailwise import _core
 from tailwise._export import write_table
 from tailwise._file_tables import file_parts
 from tailwise._files import find_files
+from tailwise._progress import progress_bar
 from tailwise.cli import _columns, _log_options, _shared
+from tailwise.decisions import Decisions, chosen_columns
 from tailwise.logs import read_actions
 
 
-def _offer(bandit: _core.Bandit, given: tuple[str, ...]) -> _core.Actions:
+def _offer(bandit: _core.Bandit, given: tuple[str, ...]) -> _core.Offer:
     if len(given) == 1 and Path(given[0]).exists():
         return read_actions(given[0])
-    if (known := _core.bare_ids(bandit)) is None:
+    if (known := _core.bare_ids(bandit.policy())) is None:
         raise _core.InputError(
             "the model learnt from its actions' features. Give a table of them as --actions."
         )
@@ -75,10 +77,10 @@ def command(
     parts = file_parts(find_files(table))
 
     batches: list[tuple[NDArray[Any], ...]] = []
-    with _shared.progress("Choosing") as advance:
+    with progress_bar("Choosing") as advance:
 
-        def keep(*columns: NDArray[Any]) -> None:
-            batches.append(columns)
+        def keep(decisions: Decisions) -> None:
+            batches.append(chosen_columns(decisions))
             advance(sum(len(batch[0]) for batch in batches))
 
         _core.choose_rows(bandit, offer, parts, unit, keep)

@@ -9,6 +9,7 @@ import click
 
 from tailwise import evaluation
 from tailwise._core import Bandit, InputError
+from tailwise._progress import progress_bar
 from tailwise.cli import _log_options, _shared
 
 
@@ -71,7 +72,7 @@ def command(backtest: bool, report: str | None, seed: int, as_json: bool, **opti
     if policies["--backtest"]:
         policy = _log_options.new_bandit(log, options, seed=seed)
     run: Any = evaluation.backtest if backtest else evaluation.evaluate
-    with _shared.progress("Evaluating", len(log)) as advance:
+    with progress_bar("Evaluating", len(log)) as advance:
         result = run(
             log,
             policy,

@@ -9,6 +9,7 @@ import click
 from tailwise import _core
 from tailwise._file_tables import file_parts
 from tailwise._files import find_files
+from tailwise._progress import progress_bar
 from tailwise.cli import _columns, _shared
 
 
@@ -67,7 +68,7 @@ def command(
 
     bandit = _core.Bandit(seed=seed, goal=goal, half_life=half_life, categorical=categorical)
     rows = sum(part.count() for part in parts) if sys.stderr.isatty() else None
-    with _shared.progress("Playing", rows) as advance:
+    with progress_bar("Playing", rows) as advance:
         result = _core.replay(bandit, parts, rewards, context, advance)
 
     if as_json:

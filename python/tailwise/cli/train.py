@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from tailwise._progress import progress_bar
 from tailwise.cli import _log_options, _shared
 
 
@@ -33,7 +34,7 @@ def command(
     _log_options.check_output(output, options["log"])
     log = _log_options.open_log(options)
     bandit = _log_options.new_bandit(log, options, seed=seed, explore_floor=explore_floor)
-    with _shared.progress("Fitting", len(log)) as advance:
+    with progress_bar("Fitting", len(log)) as advance:
         bandit.fit(log, progress=advance)
     bandit.save(output)
     if log.skipped:

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "base/tuning.hpp"
-#include "event/feature_bytes.hpp"
 #include "linalg/vector.hpp"
 
 namespace tailwise {
@@ -40,8 +39,30 @@ struct OldEncoder {
   void store(Reader& reader) { reader(columns, categorical); }
 };
 
+struct OldFeatures : Features {
+  void store(Reader& reader) {
+    std::vector<double> numbers;
+    std::size_t count = 0;
+    reader(numbers, count);
+    assign(numbers);
+    for (; count > 0; --count) {
+      std::string its_name;
+      std::string level;
+      Kind kind{};
+      double number = 0;
+      reader(its_name, kind);
+      kind == Kind::category ? reader(level) : reader(number);
+      if (kind == Kind::category) {
+        add(its_name, level);
+      } else {
+        kind == Kind::time ? add_time(its_name, number) : add(its_name, number);
+      }
+    }
+  }
+};
+
 struct OldRow {
-  Features context, action;
+  OldFeatures context, action;
   bool has_id = false;
   std::string id;
   double reward = 0;
@@ -54,7 +75,7 @@ struct OldRow {
 
 struct OldMember {
   std::string id;
-  Features features;
+  OldFeatures features;
   std::uint64_t rewards = 0, last_reward = 0, unfitted = 0;
   void store(Reader& reader) { reader(id, features, rewards, last_reward, unfitted); }
 };
@@ -212,7 +233,7 @@ Encoder encoder_of(const OldEncoder& old) {
   columns.reserve(old.columns.size());
   for (const OldColumn& each : old.columns) columns.push_back(each.column);
   Reader::require(columns.size() < Design::most_columns);
-  Encoder encoder(std::move(columns), old.categorical);
+  Encoder encoder(std::move(columns));
   Reader::require(encoder.is_sound());
   return encoder;
 }
@@ -230,17 +251,22 @@ struct Format1::Stored {
   bool has_every_row = false;
 };
 
-void Format1::take_columns_and_rows(const Stored& stored, Glm& model) {
+void Format1::take_columns_and_rows(const Stored& stored, std::span<const Schema, 2> schemas,
+                                    Vocabularies& vocabularies, Glm& model) {
   model.design_ =
       std::make_shared<const Design>(encoder_of(stored.context), encoder_of(stored.action));
   const Design& design = *model.design_;
-  model.vocabularies_[0].follow(design.context(), {});
-  model.vocabularies_[1].follow(design.action(), {});
+  vocabularies[0].follow(design.context(), {});
+  vocabularies[1].follow(design.action(), {});
+  const auto take = [&](std::size_t side, const Features& given) {
+    Features scratch;
+    const Features& features = schemas[side].types().apply(given, scratch);
+    vocabularies[side].note(features);
+    return HashedFeatures(features);
+  };
   for (const OldRow& row : stored.rows) {
-    model.vocabularies_[0].note(row.context, stored.context.categorical);
-    model.vocabularies_[1].note(row.action, stored.action.categorical);
-    model.sample_.add({.context = {row.context, stored.context.categorical},
-                       .action = {row.action, stored.action.categorical},
+    model.sample_.add({.context = take(0, row.context),
+                       .action = take(1, row.action),
                        .id = row.has_id ? hash(row.id) : 0,
                        .reward = row.reward,
                        .number = row.number});
@@ -248,7 +274,7 @@ void Format1::take_columns_and_rows(const Stored& stored, Glm& model) {
   for (const OldMember& old : stored.members) {
     const std::size_t block = model.roster_.enrol(hash(old.id));
     model.roster_.members()[block] = {.id = old.id,
-                                      .features = {old.features, stored.action.categorical},
+                                      .features = take(1, old.features),
                                       .rewards = old.rewards,
                                       .trials = old.rewards,
                                       .last_reward = old.last_reward,
@@ -291,7 +317,8 @@ void Format1::take_sums(const Stored& stored, Glm& model) {
   if (!stored.has_every_row) model.archive_ = {.statistics = total, .end = model.learned_ + 1};
 }
 
-Glm Format1::read(Reader& reader, Schema& context_schema, Schema& action_schema) {
+Glm Format1::read(Reader& reader, std::array<Schema, 2>& schemas, Vocabularies& vocabularies) {
+  std::array<Format1Schema, 2> old_schemas;
   Glm model;
   Stored stored;
   std::size_t oldest_row = 0;
@@ -299,12 +326,13 @@ Glm Format1::read(Reader& reader, Schema& context_schema, Schema& action_schema)
   std::vector<OldRow> early_sizes;
   Skipped<24> opening{};
   Skipped<58> schedule{};
-  reader(model.half_life_, context_schema, action_schema, stored.context, stored.action,
-         stored.rows, oldest_row, stored.members, id_weights, stored.chance, stored.size,
-         early_sizes, stored.scorer, model.learned_, stored.weight, opening, stored.has_every_row,
-         schedule, model.shard_of_);
+  reader(model.half_life_, old_schemas, stored.context, stored.action, stored.rows, oldest_row,
+         stored.members, id_weights, stored.chance, stored.size, early_sizes, stored.scorer,
+         model.learned_, stored.weight, opening, stored.has_every_row, schedule, model.shard_of_);
   std::ranges::stable_sort(stored.rows, {}, &OldRow::number);
-  take_columns_and_rows(stored, model);
+  for (std::size_t side = 0; side < schemas.size(); ++side)
+    schemas[side] = Schema(old_schemas[side]);
+  take_columns_and_rows(stored, schemas, vocabularies, model);
   take_sums(stored, model);
 
   GlmPredictor::Parts& parts = stored.scorer.parts;

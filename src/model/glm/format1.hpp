@@ -10,11 +10,12 @@ namespace tailwise {
 /// linear predictors, so it predicts as it did, and its sums carry on as the archive.
 class Format1 {
  public:
-  static Glm read(Reader& reader, Schema& context_schema, Schema& action_schema);
+  static Glm read(Reader& reader, std::array<Schema, 2>& schemas, Vocabularies& vocabularies);
 
  private:
   struct Stored;
-  static void take_columns_and_rows(const Stored& stored, Glm& model);
+  static void take_columns_and_rows(const Stored& stored, std::span<const Schema, 2> schemas,
+                                    Vocabularies& vocabularies, Glm& model);
   static void take_sums(const Stored& stored, Glm& model);
 };
 

@@ -19,9 +19,8 @@ bool has_grown(std::uint64_t before, std::uint64_t now, double factor) {
 
 }  // namespace
 
-Glm::Glm(std::span<const std::uint64_t> categorical, std::optional<double> half_life)
-    : half_life_(half_life) {
-  set_design(Encoder({}, categorical), Encoder({}, categorical));
+Glm::Glm(std::optional<double> half_life) : half_life_(half_life) {
+  set_design({}, {});
   solve(false);
 }
 
@@ -45,9 +44,10 @@ std::size_t Glm::enrol(const Observation& observation) {
   return block;
 }
 
-void Glm::add(Observation observation) {
+void Glm::add(Observation observation, std::string_view id) {
   observation.number = ++learned_;
   const std::size_t block = enrol(observation);
+  if (observation.id != 0 && roster_.members()[block].id.empty()) roster_.members()[block].id = id;
   if (is_frozen()) {
     learn(observation, block);
     return;
@@ -142,16 +142,6 @@ void Glm::learn(const Observation& observation, std::size_t block) {
   if (const auto alarm = detector_.add(learned_, block, surprise)) schedule_.alarm = alarm;
 }
 
-void Glm::note_texts(const Decision& decision) {
-  if (decision.ids) {
-    std::string& id =
-        roster_.members()[roster_.index().find(decision.ids->keys()[decision.index])].id;
-    if (id.empty()) id = decision.action();
-  }
-  vocabularies_[0].note(decision.context, design_->context().categorical());
-  vocabularies_[1].note(decision.action_features, design_->action().categorical());
-}
-
 bool Glm::solve_is_due() const {
   const auto waiting = static_cast<double>(learned_ - schedule_.solved);
   // About as many rounds as cost what one solve does.
@@ -193,6 +183,29 @@ bool Glm::is_due() const {
   if (watches_time() && outage_.in_outage()) return schedule_.rebuild_now || sample_.is_full();
   return schedule_.alarm || sample_.is_full() || solve_is_due() || rebuild_is_due() ||
          epoch_rebuild_is_due() || survey_is_due();
+}
+
+double Glm::solve_cost(double width) const {
+  const double own = std::min(width, static_cast<double>(design_->layout().context_width()));
+  return (width * width * width) +
+         (static_cast<double>(roster_.size()) * (16'384 + (4 * own * width * width)));
+}
+
+double Glm::rebuild_cost(std::uint64_t more_rows, std::size_t values) const {
+  // The columns that it will have are not known yet.
+  if (!sample_.rows().empty())
+    values = std::max(values,
+                      sample_.rows().back().context.size() + sample_.rows().back().action.size());
+  const auto width = static_cast<double>(std::max(design_->layout().width(), values));
+  const auto rows = static_cast<double>(sample_.rows().size() + more_rows);
+  return (4 * solve_cost(width)) + (rows * (4096 + (width * (256 + width))));
+}
+
+double Glm::fit_cost() const {
+  const bool reads_rows = schedule_.alarm || sample_.is_full() || rebuild_is_due() ||
+                          epoch_rebuild_is_due() || survey_is_due();
+  return reads_rows ? rebuild_cost(0, 0)
+                    : solve_cost(static_cast<double>(design_->layout().width()));
 }
 
 std::shared_ptr<const Predictor> Glm::fit() {

@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "features/vocabulary.hpp"
 #include "model/glm/change_detector.hpp"
 #include "model/glm/fit.hpp"
 #include "model/glm/outage.hpp"
@@ -14,7 +13,6 @@
 #include "model/glm/timeline.hpp"
 #include "model/reward_model.hpp"
 #include "model/row_sample.hpp"
-#include "tailwise/decision.hpp"
 
 namespace tailwise {
 
@@ -38,15 +36,14 @@ class Glm final : public RewardModel {
     }
   };
 
-  Glm() : Glm({}, std::nullopt) {}
-  Glm(std::span<const std::uint64_t> categorical, std::optional<double> half_life);
+  explicit Glm(std::optional<double> half_life = std::nullopt);
 
-  void add(Observation observation) override;
+  void add(Observation observation, std::string_view id) override;
   [[nodiscard]] bool is_due() const override;
+  [[nodiscard]] double fit_cost() const override;
+  /// The same for a rebuild, after so many more rows that have so many values each.
+  [[nodiscard]] double rebuild_cost(std::uint64_t more_rows, std::size_t values) const;
   std::shared_ptr<const Predictor> fit() override;
-
-  /// Takes from the decision that was added last the texts that a summary needs.
-  void note_texts(const Decision& decision);
 
   /// How the rows that are added from now on relate to each other.
   enum class Order : std::uint8_t {
@@ -73,21 +70,18 @@ class Glm final : public RewardModel {
   [[nodiscard]] const Fit& parameters() const { return fit_; }
   [[nodiscard]] const RowSample& sample() const { return sample_; }
   [[nodiscard]] const Roster& roster() const { return roster_; }
-  [[nodiscard]] const Vocabulary& vocabulary(bool of_action) const {
-    return vocabularies_[of_action ? 1 : 0];
-  }
   [[nodiscard]] std::span<const Change> changes() const { return changes_; }
   /// The block of the observation's action, if it has one.
   [[nodiscard]] std::size_t block_of(const Observation& observation) const;
 
   void store(auto& archive) {
-    archive.fields("half life", half_life_, "learned", learned_, "predictor", predictor_,
-                   "vocabularies", vocabularies_, "sample", sample_, "roster", roster_,
-                   "is catalogue", is_catalogue_, "timeline", timeline_, "fit", fit_, "total",
-                   total_, "archive", archive_, "past", past_, "detector", detector_, "outage",
-                   outage_, "changes", changes_, "counts", counts_, "schedule", schedule_,
-                   "shard of", shard_of_);
+    archive.fields("half life", half_life_, "learned", learned_, "predictor", predictor_, "sample",
+                   sample_, "roster", roster_, "is catalogue", is_catalogue_, "timeline", timeline_,
+                   "fit", fit_, "total", total_, "archive", archive_, "past", past_, "detector",
+                   detector_, "outage", outage_, "changes", changes_, "counts", counts_, "schedule",
+                   schedule_, "shard of", shard_of_);
     if (!archive.reading) return;
+    archive.require(predictor_ != nullptr);
     design_ = predictor_->parts().design;
     fit_.effects = predictor_->parts().effects;
     archive.require(is_consistent());
@@ -149,6 +143,7 @@ class Glm final : public RewardModel {
   [[nodiscard]] bool rebuild_is_due() const;
   [[nodiscard]] bool epoch_rebuild_is_due() const;
   [[nodiscard]] bool survey_is_due() const;
+  [[nodiscard]] double solve_cost(double width) const;
   void forget();
   void solve(bool in_full);
 
@@ -186,7 +181,6 @@ class Glm final : public RewardModel {
   std::uint64_t learned_ = 0;
   std::shared_ptr<const GlmPredictor> predictor_;
   std::shared_ptr<const Design> design_ = std::make_shared<const Design>();
-  std::array<Vocabulary, 2> vocabularies_;
   RowSample sample_;
   Roster roster_;
   bool is_catalogue_ = false;

@@ -22,9 +22,7 @@ std::vector<Term> terms_where(const Encoder& encoder, const auto& is_kept) {
 }
 
 Encoder with_terms(const Encoder& encoder, std::vector<Term> terms) {
-  return {{encoder.columns().begin(), encoder.columns().end()},
-          encoder.categorical(),
-          std::move(terms)};
+  return Encoder({encoder.columns().begin(), encoder.columns().end()}, std::move(terms));
 }
 
 // A step down for each of the first places, and then for each doubling.
@@ -71,15 +69,11 @@ void Glm::set_design(Encoder context, Encoder action) {
 bool Glm::survey_columns() {
   const bool from_scratch = learned_ <= RowSample::recent_rows && archive_.end == 0;
   const auto make = [&](const Encoder& encoder, bool of_action) {
-    std::vector<const HashedFeatures*> rows;
-    for (const Observation& row : sample_.recent())
-      rows.push_back(of_action ? &row.action : &row.context);
     const SurveyOptions options{
         .chosen = of_action, .few_levels = of_action ? most_levels_of_one : most_levels_of_one / 2};
-    Encoder made(
-        survey(rows, from_scratch ? std::span<const Column>() : encoder.columns(), options),
-        encoder.categorical());
-    vocabularies_[of_action ? 1 : 0].follow(made, rows);
+    const Encoder made(survey(sample_.recent_features(of_action),
+                              from_scratch ? std::span<const Column>() : encoder.columns(),
+                              options));
     std::vector<Term> terms =
         terms_where(encoder, [](const Term& term) { return term.kind != Term::Kind::bump; });
     if (of_action) std::ranges::copy(default_curves(made), std::back_inserter(terms));

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "base/tuning.hpp"
-#include "features/offer_rows.hpp"
 #include "linalg/vectorized.hpp"
 #include "model/glm/covariance_sum.hpp"
 #include "model/glm/examples.hpp"
@@ -206,11 +205,11 @@ class Scoring {
 // Finds an offer's blocks. Most programs offer the same ids call after call, so it keeps them.
 class OfferedBlocks {
  public:
-  std::span<const std::size_t> find(const Parts& parts, const Actions& actions) {
+  std::span<const std::size_t> find(const Parts& parts, const Offer& actions) {
     if (actions.ids()) {
       if (actions.ids() != ids_ || parts.index != index_) look_up(parts, actions.ids()->keys());
     } else if (parts.is_catalogue) {
-      fingerprint_each(actions, parts.design->action().categorical(), fingerprints_);
+      fingerprint_each(actions.table(), fingerprints_);
       look_up(parts, fingerprints_);
     } else {
       return {};
@@ -245,25 +244,74 @@ struct Workspace {
   return workspace;
 }
 
+// Encodes the offer's actions `chunk` at a time, and calls `use(first)` for each.
+void encode_actions(const Parts& parts, const Offer& actions, std::size_t chunk, Encoded& out,
+                    const auto& use) {
+  const Encoder& encoder = parts.design->action();
+  const std::size_t count = actions.size();
+  if (!actions.has_features() && encoder.width() == 1) return;
+  std::optional<FeatureTable> blank;
+  const FeatureTable& table =
+      actions.has_features() ? actions.table() : blank.emplace(count, std::span<FeatureColumn>());
+  encoder.plan(table, 0, count, out);
+  for (std::size_t first = 0; first < count; first += chunk) {
+    encoder.encode(table, first, std::min(chunk, count - first), out);
+    use(first);
+  }
+}
+
+void add_offer(const Parts& parts, const Offer& actions, Workspace& work) {
+  constexpr std::size_t chunk = 32;  // rows that stay in the cache between encoding and scoring
+  const std::span<const double> matrix = actions.matrix();
+  encode_actions(parts, actions, chunk, work.actions, [&](std::size_t first) {
+    const std::size_t next = (first + chunk) * actions.width();
+    work.scoring.add_actions(work.actions, first, next < matrix.size() ? &matrix[next] : nullptr);
+  });
+}
+
+std::span<const Encoded::RareLevel> levels_of(const Encoded& encoded, std::size_t row) {
+  const auto found =
+      std::ranges::equal_range(encoded.rare_levels, row, {}, &Encoded::RareLevel::row);
+  return {found.begin(), found.end()};
+}
+
 }  // namespace
 
-void GlmPredictor::predict(const Actions& actions, const Features& context, Scores& scores) const {
+void GlmPredictor::predict(const Offer& actions, const Features& context, Scores& scores) const {
   Workspace& work = workspace_of_thread();
-  const Design& design = *parts_.design;
-  design.context().encode({&context, 1}, work.context);
-  const std::size_t count = actions.size();
-  work.scoring.begin(parts_, work.context.rows[0], count, true);
-  if (actions.has_features() || design.action().width() > 1) {
-    OfferRows rows(actions, design.action(), work.actions);
-    constexpr std::size_t chunk = 32;  // rows that stay in the cache between encoding and scoring
-    for (std::size_t first = 0; first < count; first += chunk) {
-      const bool has_more = first + chunk < count && actions.width() > 0;
-      work.scoring.add_actions(
-          rows.encode(first, std::min(chunk, count - first)), first,
-          has_more ? &actions.matrix()[(first + chunk) * actions.width()] : nullptr);
-    }
-  }
+  parts_.design->context().encode(context, work.context);
+  work.scoring.begin(parts_, work.context.rows[0], actions.size(), true);
+  add_offer(parts_, actions, work);
   work.scoring.finish(work.blocks.find(parts_, actions), work.context.rare_levels, scores);
+}
+
+void GlmPredictor::predict(std::span<const Offer> offers, const FeatureTable& contexts,
+                           std::size_t first, std::size_t last, const Visit& visit) const {
+  constexpr std::size_t chunk = 64;
+  Workspace& work = workspace_of_thread();
+  const Encoder& encoder = parts_.design->context();
+  const bool is_shared = offers.size() == 1;
+  std::span<const std::size_t> blocks;
+  if (is_shared) {
+    encode_actions(parts_, offers[0], offers[0].size(), work.actions, [](std::size_t) {});
+    blocks = work.blocks.find(parts_, offers[0]);
+  }
+  Scores scores;
+  encoder.plan(contexts, first, last - first, work.context);
+  for (std::size_t row = first; row < last; ++row) {
+    const std::size_t place = (row - first) % chunk;
+    if (place == 0) encoder.encode(contexts, row, std::min(chunk, last - row), work.context);
+    const Offer& actions = offers[is_shared ? 0 : row];
+    work.scoring.begin(parts_, work.context.rows[place], actions.size(), true);
+    if (is_shared) {
+      work.scoring.add_actions(work.actions, 0, nullptr);
+    } else {
+      add_offer(parts_, actions, work);
+      blocks = work.blocks.find(parts_, actions);
+    }
+    work.scoring.finish(blocks, levels_of(work.context, place), scores);
+    visit(row, scores);
+  }
 }
 
 void GlmPredictor::predict_means(const Encoded& contexts, std::size_t row, const Encoded& actions,
@@ -271,11 +319,7 @@ void GlmPredictor::predict_means(const Encoded& contexts, std::size_t row, const
   Scoring& scoring = workspace_of_thread().scoring;
   scoring.begin(parts_, contexts.rows[row], actions.rows.rows(), false);
   scoring.add_actions(actions, 0, nullptr);
-  const auto& levels = contexts.rare_levels;
-  scoring.finish(blocks,
-                 {std::ranges::lower_bound(levels, row, {}, &Encoded::RareLevel::row),
-                  std::ranges::upper_bound(levels, row, {}, &Encoded::RareLevel::row)},
-                 scores);
+  scoring.finish(blocks, levels_of(contexts, row), scores);
 }
 
 bool GlmPredictor::is_consistent() const {

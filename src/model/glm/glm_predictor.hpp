@@ -43,7 +43,9 @@ class GlmPredictor final : public Predictor {
   GlmPredictor() = default;
   explicit GlmPredictor(Parts parts) : parts_(std::move(parts)) {}
 
-  void predict(const Actions& actions, const Features& context, Scores& scores) const override;
+  void predict(const Offer& actions, const Features& context, Scores& scores) const override;
+  void predict(std::span<const Offer> offers, const FeatureTable& contexts, std::size_t first,
+               std::size_t last, const Visit& visit) const override;
   /// The means alone, of rows that are already encoded. `blocks` is empty without ids.
   void predict_means(const Encoded& contexts, std::size_t row, const Encoded& actions,
                      std::span<const std::size_t> blocks, Scores& scores) const;

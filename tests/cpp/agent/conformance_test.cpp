@@ -46,7 +46,7 @@ std::uint64_t play(Learner& learner, int rounds, std::uint64_t seed) {
   Decision decision;
   for (int round = 0; round < rounds; ++round) {
     std::ranges::generate(arms, draw);
-    decision = learner.choose(Actions(arms, dimension));
+    decision = learner.choose(Offer(arms, dimension));
     std::vector<double> rewards(decision.pulls);
     std::ranges::generate(rewards, [&] { return arms[decision.index * dimension] + (4 * draw()); });
     learner.learn(decision, rewards);

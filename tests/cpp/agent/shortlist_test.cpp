@@ -1,4 +1,4 @@
-#include "agent/linear/shortlist.hpp"
+#include "linear/shortlist.hpp"
 
 #include <gtest/gtest.h>
 

@@ -54,7 +54,7 @@ TEST_F(LogFile, AFittedBanditBeatsTheEvenSplitOnLaterRows) {
 
 TEST_F(LogFile, MergedPartsEqualTheWhole) {
   const Log log = write_campaign();
-  const Policy policy = Always{"a"};
+  const Candidate policy = Always{"a"};
   const auto round = [&](const Totals* whole) {
     PartialEvaluation merged;
     for (const Log& part : {log.slice(0, 1), log.slice(1, 300), log.slice(300, 1000)}) {

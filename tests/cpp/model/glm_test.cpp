@@ -132,9 +132,8 @@ TEST(GlmTest, StaysSoundWhateverComes) {
       if (era % 4 != 0) context.add("level", pick(1 + (era % 5)));
       std::vector<Features> described(3);
       for (Features& action : described) action.add("size", era % 2 == 0 ? 1 : draw());
-      const Actions ids{"a", "b", join("c", pick(4))};
-      const Actions actions =
-          era % 7 < 2 ? ids : Actions(described, era % 7 < 5 ? ids.ids() : nullptr);
+      const Offer ids{"a", "b", join("c", pick(4))};
+      const Offer actions = era % 7 < 2 ? ids : Offer(described, era % 7 < 5 ? ids.ids() : nullptr);
       Decision decision = bandit.choose(actions, context);
       ASSERT_NEAR(std::reduce(decision.probabilities.begin(), decision.probabilities.end()), 1,
                   1e-12)

@@ -16,7 +16,7 @@ namespace {
 Encoder numbers(const std::vector<std::string>& names) {
   std::vector<Column> columns(names.size());
   for (std::size_t j = 0; j < names.size(); ++j) columns[j].name = hash(names[j]);
-  return {columns, {}};
+  return Encoder(columns);
 }
 
 std::vector<std::string> letters(char first, Eigen::Index count) {

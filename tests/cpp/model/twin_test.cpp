@@ -26,16 +26,17 @@ using Law = std::function<double(Random&, double action, double x)>;
 
 // Returns the largest gap between the model's means and the twin's, as a share of their range.
 double gap_to_twin(const Law& law, bool has_hurdle, bool logarithmic, bool tail_is_money) {
-  const Actions actions{"a", "b", "c"};
+  const Offer actions{"a", "b", "c"};
   Random random(1);
   Glm glm;
   glm.set_order(Glm::Order::shuffled);
   for (std::size_t row = 0; row < 6000; ++row) {
     const double x = 2 * random.uniform() - 1;
-    glm.add({.context = {Features{{"x", x}}, {}},
+    glm.add({.context = HashedFeatures(Features{{"x", x}}),
              .action = {},
              .id = actions.ids()->keys()[row % 3],
-             .reward = law(random, static_cast<double>(row % 3), x)});
+             .reward = law(random, static_cast<double>(row % 3), x)},
+            actions.ids()->names()[row % 3]);
     if (glm.is_due()) glm.fit();
   }
   glm.converge();
@@ -51,7 +52,8 @@ double gap_to_twin(const Law& law, bool has_hurdle, bool logarithmic, bool tail_
     Scores scores;
     glm.predictor()->predict(actions, context, scores);
     for (std::size_t k = 0; k < actions.size(); ++k) {
-      means.push_back(slow.expected({context, {}}, actions.ids()->keys()[k], tail_is_money));
+      means.push_back(
+          slow.expected(HashedFeatures(context), actions.ids()->keys()[k], tail_is_money));
       gap = std::max(gap, std::abs(scores.base + (scores.unit * scores.means[k]) - means.back()));
     }
   }

@@ -27,7 +27,7 @@ class LedgerTest : public testing::Test {
   }
   LiveBandit& bandit() { return *ledger_->find("offers"); }
   void decide(std::string_view id = {}) {
-    const Offer offer({"a", "b"}, {});
+    const DecisionRequest offer({"a", "b"}, {});
     bandit().log(offer, bandit().choose(offer, id, {}), {}, false);
   }
   std::uint64_t saved_decisions() {

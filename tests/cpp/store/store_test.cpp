@@ -115,7 +115,7 @@ TEST(Snapshot, ACrashBeforeItsLastPartLeavesTheOldOne) {
 
 struct Stored {
   Stored(std::string_view actions, std::string_view context)
-      : offer(read_actions(parse_json(actions)), features_of(context)),
+      : offer(read_offer(parse_json(actions)), features_of(context)),
         decision(Bandit({.seed = 1,
                          .goal = Goal::minimize,
                          .half_life = {},
@@ -134,7 +134,7 @@ struct Stored {
   }
   [[nodiscard]] Record record() const { return Record::of(offer, decision, choice); }
 
-  Offer offer;
+  DecisionRequest offer;
   Decision decision;
   std::string choice;
 };

@@ -69,8 +69,6 @@ def test_bad_values_are_refused_by_name_and_change_nothing(form):
     before = bandit.to_bytes()
     with pytest.raises(tw.InputError, match=r"weight.* is inf"):
         bandit.choose(FORMS[form]([{"weight": 1.0}, {"weight": np.inf}]))
-    with pytest.raises(tw.InputError, match=r"price.*a category.*has been a number"):
-        bandit.choose(FORMS[form]([{"price": "low"}, {"price": "high"}]))
     assert bandit.to_bytes() == before
 
 

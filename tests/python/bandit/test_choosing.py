@@ -121,12 +121,14 @@ def test_batches_equal_single_calls():
 
 def test_a_failed_batch_leaves_no_trace():
     bandit = trained()
-    first, second, third = bandit.choose_many(IDS, [{"x": 1}, {"x": 2}, {"x": "two"}])
+    first, second = bandit.choose_many(IDS, [{"x": 1}, {"x": 2}])
+    logged = '{"index": 0, "probability": 1, "context": [1%s]}'
+    short, long = (tw.Decision.from_json(logged % more) for more in ("", ", 2"))
     before = bandit.to_bytes()
     for decisions, rewards, message in [
         ([first, second], [1, np.nan], "row 1: reward is NaN"),
         ([first, first], [1, 1], "row 1: .*already been learnt"),
-        ([first, third], [1, 1], "row 1: feature 'x'"),
+        ([first, short, long], [1, 1, 1], "row 2: a vector has 2"),
         ([first, second], [1], "1 rewards for 2 decisions"),
         ([first, None], [1, 1], "must be a Decision"),
     ]:

@@ -91,15 +91,6 @@ def test_a_feature_may_start_to_matter_late(rng, kind):
     assert late_share(play(tw.Bandit(seed=0), IDS[:2], matching(rng, best), contexts), best) > 0.9
 
 
-def test_a_conflicting_type_is_refused_also_after_loading():
-    bandit = tw.Bandit(seed=0)
-    bandit.learn(bandit.choose(IDS, {"visits": 3}), 1)
-    with pytest.raises(tw.InputError, match=r"'visits' is 'three'.*has been a number"):
-        tw.from_bytes(bandit.to_bytes()).choose(IDS, {"visits": "three"})
-    with pytest.raises(tw.InputError, match="'size'"):
-        bandit.choose([{"size": 1}, {"size": "large"}])
-
-
 @pytest.mark.parametrize("when", [0, 5, 500, 2000])
 def test_one_absurd_feature_value_does_not_derail_it(rng, when):
     features, means = linear_world(rng, 4000)

@@ -96,8 +96,8 @@ def test_features_follow_personalizers_rules_and_may_change_type(server, post):
     mixed = [{"id": "a", "features": [{"size": 1}]}, {"id": "b", "features": [{"size": "XL"}]}]
     for sent, kept in [
         ({"age": 30, "_secret": 1, "v": [1, 2]}, {"user.age": 30, "user.v.0": 1, "user.v.1": 2}),
-        ({"age": None, "city": None}, {"user.age:text": "null", "user.city": "null"}),
-        ({"age": 31, "city": 5}, {"user.age": 31, "user.city:number": 5}),
+        ({"age": None, "city": None}, {"user.age": "null", "user.city": "null"}),
+        ({"age": 31, "city": 5}, {"user.age": 31, "user.city": 5}),
     ]:
         answer = post("rank", {"actions": mixed, "contextFeatures": [{"user": sent}]}, 201).json
         assert bandit.decision(answer["eventId"])["context"] == kept

@@ -144,35 +144,35 @@ def test_it_learns_and_its_log_and_model_go_into_the_library(server, tmp_path):
 def test_an_uploaded_model_is_the_start_and_the_bandits_options_stay(server):
     trained = tw.Bandit()
     for _ in range(300):
-        decision = trained.choose(["a", "b"], {"x": 1})
+        decision = trained.choose(["a", "b"], [1])
         trained.learn(decision, decision.index)
     bandit = server.create(holdout=0.5, control="a")
-    at_odds = bandit.decide(["a", "b"], {"x": "text"})["id"]
+    bandit.decide(["a", "b"], [1, 2])
+    bandit.settle()
+    at_odds = bandit.decide(["a", "b"], [1, 2])["id"]
     model = f"{bandit.path}/model"
     server.expect(400, "PUT", model, trained.to_bytes()[:-1])
     assert "goal" in server.expect(400, "PUT", model, tw.Bandit(goal="minimize").to_bytes()).message
     server.expect(204, "PUT", model, trained.to_bytes())
     server.restart()
-    assert bandit.decide(["a", "b"], {"x": 1})["probabilities"][1] == pytest.approx(0.5, abs=0.03)
+    assert bandit.decide(["a", "b"], [1])["probabilities"][1] == pytest.approx(0.5, abs=0.03)
 
     # The decision that the new model cannot learn is kept, is shown, and holds nothing up.
     bandit.settle()
     server.restart()
     state = bandit.get().json
-    assert (state["learned"], state["refused"], state["summary"]["learned"]) == (1, 1, 301)
-    assert "'x'" in bandit.decision(at_odds)["refusal"]
+    assert (state["learned"], state["refused"], state["summary"]["learned"]) == (2, 1, 301)
+    assert "a vector has 2" in bandit.decision(at_odds)["refusal"]
 
 
 @pytest.mark.parametrize(
     ("first", "second"),
     [
-        ((["a"], {"x": 1}), (["a"], {"x": "one"})),
         ((["a"], [1, 2]), (["a"], [1, 2, 3])),
         (([[1, 2]],), ([[1]],)),
-        (([{"x": 1}],), ([{"y": 1}, {"x": "one"}],)),
     ],
 )
-def test_a_type_that_conflicts_with_a_pending_decision_is_refused_at_once(server, first, second):
+def test_a_vector_of_another_length_than_a_pending_one_is_refused_at_once(server, first, second):
     bandit = server.create()
     bandit.decide(*first)
     assert bandit.offer(*second).status == 400
@@ -180,6 +180,16 @@ def test_a_type_that_conflicts_with_a_pending_decision_is_refused_at_once(server
     assert bandit.offer(*second).status == 400
     state = bandit.settle()
     assert (state["decisions"], state["learned"]) == (1, 1)
+
+
+def test_text_among_numbers_is_learnt_and_reported(server):
+    bandit = server.create()
+    for age in ("unknown", 30, "31", 32):
+        bandit.decide([{"size": 1}, {"size": age}], {"age": age})
+    state = bandit.settle()
+    assert (state["learned"], state["refused"]) == (4, 0)
+    counts = {"numbers": 2, "numbers_as_text": 1, "other_texts": 1}
+    assert {"name": "age", "of_action": False, **counts} in state["summary"]["mixed"]
 
 
 def test_absurd_values_spoil_nothing(server):
@@ -251,8 +261,6 @@ def test_actions_with_the_same_keys_are_read_like_any_others(server):
             if number % 20 == 19:
                 bandit.settle()
     assert [row["offered"] for row in alike.log()] == [row["offered"] for row in mixed.log()]
-    alike.decide([{"new": 1}, {"new": 2}])
-    assert "has been a number" in alike.offer([{"new": "a"}, {"new": "b"}]).message
     assert (
         "finite"
         in server.request(
