@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "tailwise/decision.hpp"
+#include "tailwise/decisions.hpp"
 #include "tailwise/goal.hpp"
 #include "tailwise/offer.hpp"
 #include "tailwise/scan.hpp"
@@ -117,6 +117,8 @@ Log read_log(const std::filesystem::path& path, const LogOptions& options = {});
 
 /// Appends a line for each decision. If one is refused, none is written.
 void write_log(std::span<const Decision* const> decisions, std::span<const double> rewards,
+               const std::filesystem::path& path);
+void write_log(const Decisions& decisions, std::span<const double> rewards,
                const std::filesystem::path& path);
 
 }  // namespace tailwise

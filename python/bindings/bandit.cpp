@@ -1,5 +1,6 @@
 #include "tailwise/bandit.hpp"
 
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -70,11 +71,14 @@ nb::list rank(Model& bandit, nb::handle actions, nb::handle context, nb::handle 
   const GivenOffer offer(actions);
   const std::string unit_text = optional_id("unit", unit);
   const std::string id_text = optional_id("id", id);
+  const Features features = to_context(context);
+  const std::size_t places = count.is_none() ? offer.actions().size() : to_count("k", count);
+  const auto work = [&] {
+    return bandit.rank(offer.actions(), features, places,
+                       {.unit = unit_text, .id = id_text, .keep_actions = keep_actions});
+  };
   nb::list ranking;
-  for (Decision& decision :
-       bandit.rank(offer.actions(), to_context(context),
-                   count.is_none() ? offer.actions().size() : to_count("k", count),
-                   {.unit = unit_text, .id = id_text, .keep_actions = keep_actions})) {
+  for (Decision& decision : maybe_long(work)) {
     nb::object action = offer.item(decision.index);
     ranking.append(HeldDecision{.record = std::move(decision), .action = std::move(action)});
   }
@@ -99,9 +103,13 @@ nb::object predict(const Model& bandit, nb::handle actions, nb::handle contexts)
   const GivenBatch batch(actions, contexts);
   nb::list sizes;
   for (const Offer& offer : batch.offers) sizes.append(offer.size());
-  const nb::object rewards =
-      to_array(maybe_long([&] { return bandit.predict(batch.offers, batch.contexts); }));
-  return helper("decisions", "by_row")(rewards, sizes, std::nan(""));
+  const auto* const rewards =
+      new std::vector(maybe_long([&] { return bandit.predict(batch.offers, batch.contexts); }));
+  const nb::capsule owner(
+      rewards, [](void* held) noexcept { delete static_cast<std::vector<double>*>(held); });
+  const nb::ndarray<nb::numpy, double> array(const_cast<double*>(rewards->data()),
+                                             {rewards->size()}, owner);
+  return helper("decisions", "by_row")(array, sizes, std::nan(""));
 }
 
 template <class Model>

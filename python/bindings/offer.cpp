@@ -38,6 +38,76 @@ void for_each_row(std::size_t rows, const auto& read) {
   }
 }
 
+// `cells` holds the rows one after another. Columns of plain numbers are taken whole, which is
+// twice as fast.
+FeatureTable read_cells(std::span<PyObject* const> names, std::span<PyObject* const> cells,
+                        IdsBuilder* ids) {
+  const std::size_t width = names.size();
+  const std::size_t rows = cells.size() / width;
+  TableBuilder builder;
+  std::vector<std::size_t> by_row;
+  for (std::size_t j = 0; j < width; ++j) {
+    bool is_plain = ids == nullptr || text_of(names[j]) != IdsBuilder::key;
+    for (std::size_t at = j; is_plain && at < cells.size(); at += width)
+      is_plain = PyFloat_CheckExact(cells[at]) || PyLong_Check(cells[at]) || cells[at] == Py_None;
+    if (!is_plain) {
+      by_row.push_back(j);
+      continue;
+    }
+    double* number = builder.add_column(text_of(names[j]), rows);
+    for (std::size_t at = j; at < cells.size(); at += width)
+      *number++ = as_number(cells[at]).value_or(std::nan(""));
+  }
+  if (by_row.empty()) return std::move(builder).build(rows);
+  std::vector<nb::object> held;  // converting one may run Python code, which could free another
+  held.reserve(by_row.size() * (1 + rows));
+  for (const std::size_t j : by_row) held.push_back(nb::borrow(names[j]));
+  for (std::size_t first = 0; first < cells.size(); first += width) {
+    for (const std::size_t j : by_row) held.push_back(nb::borrow(cells[first + j]));
+  }
+  builder.reserve(rows);
+  for_each_row(rows, [&](std::size_t row) {
+    for (std::size_t i = 0; i < by_row.size(); ++i)
+      add_value(text_of(held[i]), held[((1 + row) * by_row.size()) + i], builder, ids);
+    builder.end_row();
+  });
+  return std::move(builder).build(rows);
+}
+
+// Nothing unless they are dicts with the same keys in the same order, as they mostly are.
+std::optional<FeatureTable> read_alike(std::span<PyObject* const> dicts, IdsBuilder* ids) {
+  const auto width_of = [](PyObject* row) { return PyDict_Check(row) ? PyDict_GET_SIZE(row) : 0; };
+  const Py_ssize_t width = dicts.empty() ? 0 : width_of(dicts[0]);
+  if (width == 0 || std::ranges::count(dicts, width, width_of) < std::ssize(dicts))
+    return std::nullopt;
+  std::vector<PyObject*> names(static_cast<std::size_t>(width));
+  std::vector<PyObject*> cells(dicts.size() * names.size());
+  PyObject** cell = cells.data();
+  for (PyObject* const dict : dicts) {
+    Py_ssize_t position = 0;
+    for (PyObject*& name : names) {
+      PyObject* key = nullptr;
+      PyDict_Next(dict, &position, &key, cell++);
+      if (key == name) continue;
+      if (!PyUnicode_Check(key) || (name != nullptr && text_of(key) != text_of(name)))
+        return std::nullopt;
+      name = key;
+    }
+  }
+  return read_cells(names, cells, ids);
+}
+
+FeatureTable read_contexts(const nb::tuple& rows) {
+  if (auto table = read_alike(items_of(rows), nullptr)) return *std::move(table);
+  TableBuilder builder;
+  builder.reserve(rows.size());
+  for_each_row(rows.size(), [&](std::size_t row) {
+    add_values(items_of(rows)[row], builder, nullptr);
+    builder.end_row();
+  });
+  return std::move(builder).build(rows.size());
+}
+
 }  // namespace
 
 std::optional<FeatureTable> GivenTable::read_pandas(nb::handle frame, IdsBuilder* ids) {
@@ -46,15 +116,8 @@ std::optional<FeatureTable> GivenTable::read_pandas(nb::handle frame, IdsBuilder
   if (parts.is_none()) return std::nullopt;
   const nb::object names = parts[0];
   values_ = parts[1];
+  if (PyList_Check(values_.ptr())) return read_cells(items_of(names), items_of(values_), ids);
   TableBuilder builder;
-  if (PyList_Check(values_.ptr())) {
-    const std::size_t rows = items_of(values_).size() / items_of(names).size();
-    builder.reserve(rows);
-    for (const auto* cell = items_of(values_).data(); builder.rows() < rows; builder.end_row()) {
-      for (PyObject* const name : items_of(names)) add_value(text_of(name), *cell++, builder, ids);
-    }
-    return std::move(builder).build(rows);
-  }
   Buffer buffer;
   if (!buffer.open(values_) || buffer->strides[0] < 0 || buffer->strides[0] % sizeof(double) != 0)
     return std::nullopt;
@@ -109,6 +172,10 @@ void GivenOffer::read_items(nb::handle sequence) {
   items_ = nb::tuple(sequence);
   const std::span<PyObject*> items = items_of(items_);
   OfferBuilder builder;
+  if (auto table = read_alike(items, &builder.ids)) {
+    actions_.emplace(*std::move(table), std::move(builder.ids).build());
+    return;
+  }
   for (const nb::handle item : items) {
     if (!is_description(item)) {
       add_id(item, builder.ids);
@@ -127,18 +194,9 @@ void GivenOffer::read_items(nb::handle sequence) {
 }
 
 GivenBatch::GivenBatch(nb::handle actions, nb::handle given_contexts) {
-  if (auto table = read_table(given_contexts, nullptr)) {
-    contexts = *std::move(table);
-  } else {
-    const nb::tuple rows(helper("_plain", "context_list")(given_contexts));
-    TableBuilder builder;
-    builder.reserve(rows.size());
-    for_each_row(rows.size(), [&](std::size_t row) {
-      add_values(items_of(rows)[row], builder, nullptr);
-      builder.end_row();
-    });
-    contexts = std::move(builder).build(rows.size());
-  }
+  const std::optional<FeatureTable> table = read_table(given_contexts, nullptr);
+  contexts =
+      table ? *table : read_contexts(nb::tuple(helper("_plain", "context_list")(given_contexts)));
   const auto add = [&](const GivenOffer& offer) {
     offers.push_back(offer.actions());
     items.append(offer.items().is_valid() ? offer.items() : nb::none());

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from tailwise._core import InputError
+from tailwise._core import InputError, threads
 from tailwise._plain import is_instance
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def connect() -> duckdb.DuckDBPyConnection:
     import duckdb
 
     connection = duckdb.connect(
-        config={"autoinstall_known_extensions": False, "temp_directory": ""}
+        config={"autoinstall_known_extensions": False, "temp_directory": "", "threads": threads()}
     )
     connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
     return connection

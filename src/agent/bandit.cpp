@@ -16,10 +16,6 @@ struct Bandit::State : SharedTrainer {
   using SharedTrainer::SharedTrainer;
 
   Turn settled() { return {*this, all_rewards}; }
-  DrawStream stream() {
-    const std::scoped_lock lock(draws.mutex);
-    return draws.stream;
-  }
 
   // `check(trainer, row, seen)` refuses a row, and `read(row)` gives it. `values` is the width of
   // one.
@@ -88,7 +84,7 @@ std::string Bandit::serialize() const {
   Writer writer = begin_model_file(name(), latest_format);
   {
     const Turn turn = state_->settled();
-    writer.fields("settings", state_->decider().parts->settings, "draws", state_->stream());
+    writer.fields("settings", state_->decider().parts->settings, "draws", state_->draws.copy());
     writer(*turn);
   }
   return end_model_file(std::move(writer));
@@ -122,7 +118,7 @@ std::unique_ptr<Bandit> Bandit::clone() const {
   Trainer trainer = state_->settled()->copy();
   const BanditSettings settings = state_->decider().parts->settings;
   return std::unique_ptr<Bandit>(new Bandit(std::make_unique<State>(
-      settings, std::move(trainer), settings.options.seed ? state_->stream() : DrawStream())));
+      settings, std::move(trainer), settings.options.seed ? state_->draws.copy() : DrawStream())));
 }
 
 BanditOptions Bandit::options() const { return state_->decider().options(); }

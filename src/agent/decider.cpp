@@ -13,6 +13,9 @@
 namespace tailwise {
 namespace {
 
+// In scores. It takes from a tenth of a millisecond to a few.
+constexpr std::size_t part_work = 16'384;
+
 Holdout holdout_of(const BanditOptions& options, const Offer& actions) {
   if (options.holdout == 0 || !options.control) return {.share = options.holdout, .control = {}};
   if (actions.ids()) {
@@ -60,10 +63,9 @@ void score_rows(const Decider& decider, const Batch& batch, const Predictor::Vis
     std::vector<Offer> offers;
     offers.reserve(batch.offers.size());
     for (const Offer& offer : batch.offers) offers.push_back(typed(fitted, offer).value_or(offer));
-    // Each part takes from a tenth of a millisecond to a few.
     const std::size_t width = fitted.predictor->parts().design->layout().width();
     const std::size_t work = (batch.start(batch.size()) + (16 * batch.size())) * (1 + (width / 64));
-    const std::size_t parts = std::clamp<std::size_t>(work / 16'384, 1, batch.size());
+    const std::size_t parts = std::clamp<std::size_t>(work / part_work, 1, batch.size());
     in_parallel(parts, [&](std::size_t part) {
       fitted.predictor->predict(offers, contexts, batch.size() * part / parts,
                                 batch.size() * (part + 1) / parts, visit);
@@ -95,13 +97,11 @@ Random begin(const Decider& decider, Draws& draws, const Offer& actions, const S
   scores.expected(sign_of(options.goal), decision.expected);
   DrawStream::Draw drawn{};
   if (choice.id.empty()) {
-    const std::scoped_lock lock(draws.mutex);
-    drawn = draws.stream.next();
+    drawn = draws.next(1);
     decision.id.stream = drawn.stream;
     decision.id.draw = drawn.number;
   } else {
-    const std::scoped_lock lock(draws.mutex);
-    drawn = {.stream = options.seed ? DrawStream(options.seed).stream() : draws.stream.stream(),
+    drawn = {.stream = (options.seed ? DrawStream(options.seed) : draws.copy()).stream(),
              .number = mix(hash(choice.id))};
     decision.id.given = choice.id;
   }
@@ -147,12 +147,19 @@ std::vector<Decision> Decider::rank(Draws& draws, const Offer& actions, const Fe
   const std::string id = count > 1 ? common.id.text() + "-" : "";
   std::vector<Decision> ranking;
   ranking.reserve(count);
-  for (std::size_t position = 0; position < count; ++position) {
-    Decision& decision = ranking.emplace_back(common);
-    decision.position = position;
-    if (position > 0) decision.id.given = id + std::to_string(position);
-    finish(*this, actions, scores, holdout, random, choice.keep_actions, decision);
-    scores.close(decision.index);
+  if (count * actions.size() > part_work) Host::before_long_work();
+  try {
+    for (std::size_t position = 0; position < count; ++position) {
+      if (position % 16 == 15) Host::check_interrupt();
+      Decision& decision = ranking.emplace_back(common);
+      decision.position = position;
+      if (position > 0) decision.id.given = id + std::to_string(position);
+      finish(*this, actions, scores, holdout, random, choice.keep_actions, decision);
+      scores.close(decision.index);
+    }
+  } catch (...) {
+    if (choice.id.empty()) draws.give_back(common.id.draw, 1);
+    throw;
   }
   return ranking;
 }
@@ -174,9 +181,7 @@ Decisions Decider::choose_many(Draws& draws, Offers actions, const FeatureTable&
   out.goal = options().goal;
   out.learned = learned;
 
-  std::unique_lock lock(draws.mutex);
-  const DrawStream::Draw first = draws.stream.next(rows);
-  lock.unlock();
+  const DrawStream::Draw first = draws.next(rows);
   out.first_id = {.given = {}, .stream = first.stream, .draw = first.number};
   try {
     score_rows(*this, batch, [&](std::size_t row, const Scores& scores) {
@@ -193,8 +198,7 @@ Decisions Decider::choose_many(Draws& draws, Offers actions, const FeatureTable&
       out.probability[row] = chances[index];
     });
   } catch (...) {
-    lock.lock();
-    draws.stream.give_back(first, rows);
+    draws.give_back(first.number, rows);
     throw;
   }
   return Decisions(columns);
@@ -217,7 +221,11 @@ std::vector<double> Decider::expected(const Offer& actions, const Features& cont
 
 std::vector<double> Decider::predict(Offers actions, const FeatureTable& contexts) const {
   const Batch batch(std::move(actions.each), contexts);
-  std::vector<double> rewards(batch.start(batch.size()));
+  const std::size_t count = batch.start(batch.size());
+  std::vector<double> rewards;
+  rewards.reserve(count);
+  for (; rewards.size() < count; Host::check_interrupt())  // new memory is slow to touch
+    rewards.resize(std::min(count, rewards.size() + (64 * part_work)));
   score_rows(*this, batch, [&](std::size_t row, const Scores& scores) {
     scores.expected(sign_of(options().goal), {&rewards[batch.start(row)], scores.count});
   });

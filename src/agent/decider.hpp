@@ -48,6 +48,19 @@ struct Fitted {
 
 /// A stream of draws that threads share.
 struct Draws {
+  DrawStream::Draw next(std::uint64_t count) {
+    const std::scoped_lock lock(mutex);
+    return stream.next(count);
+  }
+  void give_back(std::uint64_t first, std::uint64_t count) {
+    const std::scoped_lock lock(mutex);
+    stream.give_back(first, count);
+  }
+  DrawStream copy() {
+    const std::scoped_lock lock(mutex);
+    return stream;
+  }
+
   Mutex mutex{Mutex::Hold::brief};
   DrawStream stream;
 };

@@ -39,8 +39,8 @@ class DrawStream {
   /// The first of the next `count` draws, whose numbers follow each other.
   Draw next(std::uint64_t count = 1);
   /// Undoes that, unless there has been a draw since.
-  void give_back(Draw first, std::uint64_t count) {
-    if (draws_ == first.number + count) draws_ = first.number;
+  void give_back(std::uint64_t first, std::uint64_t count) {
+    if (draws_ == first + count) draws_ = first;
   }
   [[nodiscard]] std::uint64_t stream() const { return stream_; }
 

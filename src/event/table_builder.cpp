@@ -7,7 +7,6 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "event/feature_checks.hpp"
 
 namespace tailwise {
 namespace {
@@ -16,15 +15,15 @@ using Kind = Features::Kind;
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
+constexpr std::size_t usual_names = 16;
+
 thread_local std::shared_ptr<const Ids> last_ids;
 
 }  // namespace
 
-std::uint32_t TableBuilder::number_of(std::string_view name) {
+void TableBuilder::find_or_add(std::string_view name) {
   constexpr std::size_t most_searched = 32;
   auto& names = layout_.names;
-  if (next_name_ < names.size() && names[next_name_].text == name)
-    return static_cast<std::uint32_t>(next_name_++);
   const std::uint64_t key = hash(name);
   std::size_t number = names.size();
   if (names.size() < most_searched) {
@@ -33,13 +32,13 @@ std::uint32_t TableBuilder::number_of(std::string_view name) {
     for (std::size_t i = numbers_.size(); i < names.size(); ++i) numbers_.emplace(names[i].key, i);
     if (const auto found = numbers_.find(key); found != numbers_.end()) number = found->second;
   }
-  if (names.empty()) names.reserve(most_searched / 2);
+  if (names.empty()) names.reserve(usual_names);
   if (number == names.size()) names.push_back({.key = key, .text = std::string(name)});
-  next_name_ = number + 1;
-  return static_cast<std::uint32_t>(number);
+  next_name_ = number;
 }
 
 void TableBuilder::add_column(std::string_view name, const double* values, std::size_t step) {
+  if (layout_.columns.empty()) layout_.columns.reserve(usual_names);
   check_room(name, {}, layout_.columns.size(), column_bytes_);
   layout_.columns.push_back({.name = number_of(name), .values = values, .step = step});
   row_values_ = layout_.columns.size();
@@ -47,7 +46,10 @@ void TableBuilder::add_column(std::string_view name, const double* values, std::
 }
 
 double* TableBuilder::add_column(std::string_view name, std::size_t rows) {
-  double* const values = layout_.own_columns.emplace_back(new double[rows]).get();
+  if (layout_.own_columns.empty()) layout_.own_columns.reserve(usual_names);
+  // NOLINTNEXTLINE(*-avoid-c-arrays)
+  double* const values =
+      layout_.own_columns.emplace_back(std::make_shared_for_overwrite<double[]>(rows)).get();
   add_column(name, values, 1);
   return values;
 }
@@ -55,40 +57,25 @@ double* TableBuilder::add_column(std::string_view name, std::size_t rows) {
 void TableBuilder::reserve(std::size_t rows) {
   expected_rows_ = rows;
   layout_.row_ends.reserve(rows);
-  layout_.cells.reserve(16);
-}
-
-void TableBuilder::append(std::uint32_t name, Kind kind, std::uint64_t bits,
-                          std::string_view text) {
-  const std::string& its_name = layout_.names[name].text;
-  check_room(its_name, text, row_values_++, row_bytes_);
-  row_bytes_ += its_name.size() + text.size();
-  layout_.cells.push_back({.bits = bits,
-                           .text_offset = layout_.texts.size(),
-                           .name = name,
-                           .text_size = static_cast<std::uint32_t>(text.size()),
-                           .kind = kind});
-}
-
-void TableBuilder::add(std::string_view name, double number) {
-  const std::uint32_t its_name = number_of(name);
-  check_not_infinite(name, number);
-  if (!std::isnan(number)) append(its_name, Kind::number, std::bit_cast<std::uint64_t>(number), {});
+  layout_.cells.reserve(usual_names);
 }
 
 void TableBuilder::add(std::string_view name, std::string_view text) {
   if (const auto seconds = parse_time(text)) return add_time(name, *seconds);
   const std::uint32_t its_name = number_of(name);
   if (text.empty()) return;
-  append(its_name, Kind::category, hash(text), text);
+  check_room(name, text, row_values_, row_bytes_);
+  append(its_name, name.size() + text.size(), Kind::category, hash(text)).text =
+      (layout_.texts.size() * FeatureTable::Layout::text_step) + text.size();
   layout_.texts += text;
   layout_.may_hold_numerals = layout_.may_hold_numerals || parse_numeral(text);
 }
 
 void TableBuilder::add_time(std::string_view name, double seconds_since_1970) {
   if (std::isnan(seconds_since_1970)) return;
-  append(number_of(name), Kind::time,
-         std::bit_cast<std::uint64_t>(whole_seconds(name, seconds_since_1970)), {});
+  check_room(name, {}, row_values_, row_bytes_);
+  append(number_of(name), name.size(), Kind::time,
+         std::bit_cast<std::uint64_t>(whole_seconds(name, seconds_since_1970)));
 }
 
 void TableBuilder::assign(std::span<const double> vector) {
@@ -108,7 +95,8 @@ void TableBuilder::end_row() {
   layout_.row_ends.push_back(layout_.cells.size());
   layout_.has_other_rows =
       layout_.has_other_rows || width_ == 0 || layout_.vectors.size() < rows() * width_;
-  next_name_ = row_values_ = layout_.columns.size();
+  row_values_ = layout_.columns.size();
+  next_name_ = std::min(row_values_, layout_.names.size());
   row_bytes_ = column_bytes_;
 }
 
@@ -117,9 +105,10 @@ void TableBuilder::add_row(const Features& row) {
   for (const Features::Entry& entry : row.entries()) {
     if (entry.kind == Kind::category) {
       add(row.name(entry), row.text(entry));
+    } else if (entry.kind == Kind::time) {
+      add_time(row.name(entry), entry.number);
     } else {
-      append(number_of(row.name(entry)), entry.kind, std::bit_cast<std::uint64_t>(entry.number),
-             {});
+      add(row.name(entry), entry.number);
     }
   }
   end_row();

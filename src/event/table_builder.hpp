@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/key_map.hpp"
+#include "event/feature_checks.hpp"
 #include "tailwise/offer.hpp"
 
 namespace tailwise {
@@ -25,12 +26,12 @@ struct FeatureTable::Layout {
     const double* values;
     std::size_t step;
   };
+  static constexpr std::uint64_t text_step = 2 * limits::text_bytes;
   struct Cell {
     std::uint64_t bits;  ///< of a number or a time, or the hash of a category's text
-    std::size_t text_offset;
+    std::uint64_t text;  ///< its offset times `text_step`, plus its length
     std::uint32_t name;
-    std::uint32_t text_size : 24;
-    Features::Kind kind : 8;
+    Features::Kind kind;
 
     [[nodiscard]] double number() const { return std::bit_cast<double>(bits); }
   };
@@ -40,7 +41,7 @@ struct FeatureTable::Layout {
     return {cells.data() + (row == 0 ? 0 : row_ends[row - 1]), cells.data() + row_ends[row]};
   }
   [[nodiscard]] std::string_view text(const Cell& cell) const {
-    return {texts.data() + cell.text_offset, cell.text_size};
+    return {texts.data() + (cell.text / text_step), cell.text % text_step};
   }
   static FeatureTable share(Layout layout, std::size_t rows, std::size_t width);
 
@@ -67,7 +68,12 @@ class TableBuilder {
 
   /// Makes room for rows that are like those so far.
   void reserve(std::size_t rows);
-  void add(std::string_view name, double number);
+  void add(std::string_view name, double number) {
+    const std::uint32_t its_name = number_of(name);
+    if (!std::isfinite(number)) return check_not_infinite(name, number);
+    check_room(name, {}, row_values_, row_bytes_);
+    append(its_name, name.size(), Features::Kind::number, std::bit_cast<std::uint64_t>(number));
+  }
   void add(std::string_view name, std::string_view text);
   void add_time(std::string_view name, double seconds_since_1970);
   void assign(std::span<const double> vector);
@@ -80,8 +86,18 @@ class TableBuilder {
   FeatureTable build(std::size_t rows) &&;
 
  private:
-  std::uint32_t number_of(std::string_view name);
-  void append(std::uint32_t name, Features::Kind kind, std::uint64_t bits, std::string_view text);
+  std::uint32_t number_of(std::string_view name) {
+    if (next_name_ == layout_.names.size() || layout_.names[next_name_].text != name)
+      find_or_add(name);
+    return static_cast<std::uint32_t>(next_name_++);
+  }
+  void find_or_add(std::string_view name);
+  FeatureTable::Layout::Cell& append(std::uint32_t name, std::size_t bytes, Features::Kind kind,
+                                     std::uint64_t bits) {
+    ++row_values_;
+    row_bytes_ += bytes;
+    return layout_.cells.emplace_back() = {.bits = bits, .text = 0, .name = name, .kind = kind};
+  }
 
   FeatureTable::Layout layout_;
   KeyMap<std::uint32_t> numbers_;  // of the names, once there are many

@@ -61,12 +61,17 @@ const Features& FeatureTypes::apply(const Features& given, Features& scratch) co
 
 std::optional<FeatureTable> FeatureTypes::apply(const FeatureTable& given) const {
   const FeatureTable::Layout& layout = given.layout();
-  const auto is_named = [&](const FeatureTable::Layout::Name& name) {
-    return has_levels(name.key);
+  const auto is_named = [&](const auto& values) {
+    return has_levels(layout.names[values.name].key);
   };
-  if (!layout.may_hold_numerals && !changes_vector(given.width()) &&
-      std::ranges::none_of(layout.names, is_named))
-    return std::nullopt;
+  const auto is_named_number = [&](const FeatureTable::Layout::Cell& cell) {
+    return cell.kind == Kind::number && is_named(cell);
+  };
+  const bool changes_numbers =
+      (!categorical.empty() || !coded.empty()) &&
+      (changes_vector(given.width()) || std::ranges::any_of(layout.columns, is_named) ||
+       std::ranges::any_of(layout.cells, is_named_number));
+  if (!layout.may_hold_numerals && !changes_numbers) return std::nullopt;
   TableBuilder builder;
   builder.reserve(given.size());
   Features row;

@@ -1,6 +1,7 @@
 #include "tailwise/log.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "base/check.hpp"
 #include "base/file.hpp"
@@ -82,6 +83,14 @@ void write_log(std::span<const Decision* const> decisions, std::span<const doubl
                const std::filesystem::path& path) {
   check_rewards(decisions, rewards);
   append_file(path, [&](const Append& append) { format_log(decisions, rewards, append); });
+}
+
+void write_log(const Decisions& decisions, std::span<const double> rewards,
+               const std::filesystem::path& path) {
+  const std::vector<Decision> rows = decisions;
+  std::vector<const Decision*> addresses(rows.size());
+  std::iota(addresses.begin(), addresses.end(), rows.data());
+  write_log(addresses, rewards, path);
 }
 
 }  // namespace tailwise

@@ -1,4 +1,4 @@
-// What runs on several threads. ThreadSanitizer runs every test whose name has "Thread".
+// What runs on several threads. It also runs under ThreadSanitizer.
 #include <gtest/gtest.h>
 
 #include <atomic>

@@ -97,13 +97,15 @@ def test_a_fit_during_a_fit_is_kept():
     assert bandit.learned == 5070
 
 
-@pytest.mark.parametrize("call", ["learn_many", "fit", "choose_many"])
+@pytest.mark.parametrize("call", ["learn_many", "fit", "choose_many", "rank"])
 def test_an_interrupt_leaves_the_bandit_as_it_was(call):
     bandit = tw.Bandit(seed=0)
     contexts = RNG.normal(size=(3000, 1000))
     if call == "choose_many":
         bandit.learn_many(bandit.choose_many(IDS, WIDE[:3]), REWARDS[:3])
-        arguments = IDS * 1 + list(range(300)), contexts[:, :600]
+        arguments = list(range(3000)), contexts[:, :600]
+    elif call == "rank":
+        arguments = (list(range(15_000)),)
     elif call == "fit":
         arguments = (log_of(contexts),)
     else:
