@@ -66,8 +66,10 @@ def _from_pandas(frame: Any) -> object:
         return connect().from_df(frame.set_axis(names, axis=1))
     import pyarrow as pa
 
+    # Not the Series: pyarrow asks one for attributes in a way that swallows a Ctrl-C.
+    columns = [c.to_numpy() if isinstance(c.dtype, np.dtype) else c.array for _, c in frame.items()]
     try:
-        arrays = [pa.array(column, from_pandas=True) for _, column in frame.items()]
+        arrays = [pa.array(column, from_pandas=True) for column in columns]
     except (pa.ArrowException, TypeError, OverflowError) as error:
         raise InputError(f"a column has no single type ({error}). Convert it.") from None
     return pa.table(arrays, names=names)
