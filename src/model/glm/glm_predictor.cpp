@@ -270,9 +270,8 @@ void add_offer(const Parts& parts, const Offer& actions, Workspace& work) {
 }
 
 std::span<const Encoded::RareLevel> levels_of(const Encoded& encoded, std::size_t row) {
-  const auto found =
-      std::ranges::equal_range(encoded.rare_levels, row, {}, &Encoded::RareLevel::row);
-  return {found.begin(), found.end()};
+  return {std::ranges::lower_bound(encoded.rare_levels, row, {}, &Encoded::RareLevel::row),
+          std::ranges::upper_bound(encoded.rare_levels, row, {}, &Encoded::RareLevel::row)};
 }
 
 }  // namespace
