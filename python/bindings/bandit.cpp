@@ -123,8 +123,10 @@ void learn_many(Bandit& bandit, nb::handle decisions, nb::handle rewards) {
   }
   Numbers numbers;
   numbers.open_sequence("rewards", rewards);
-  if (const Decisions* batch = columns_of(decisions))
-    return maybe_long([&] { bandit.learn_many(*batch, numbers.values()); });
+  if (const Decisions* batch = columns_of(decisions)) {
+    maybe_long([&] { bandit.learn_many(*batch, numbers.values()); });
+    return;
+  }
   const nb::tuple held(decisions);
   std::vector<Decision*> records;
   records.reserve(held.size());

@@ -64,7 +64,7 @@ nb::list actions_of(const Rows& rows) {
 
 }  // namespace
 
-nb::object to_python(Decisions decisions, nb::list items) {
+nb::object to_python(Decisions decisions, const nb::list& items) {
   nb::list sizes;
   for (std::size_t row = 0; row < items.size(); ++row) sizes.append(decisions.offer(row).size());
   const nb::object rows = nb::cast(

@@ -12,7 +12,7 @@ namespace tailwise::python {
 
 /// Around a call that touches no Python object. It gives up the GIL once the work turns out to be
 /// long, which most rounds are not, and lets Ctrl-C through.
-class LongCall final : Host {
+class LongCall final : public Host {
  public:
   LongCall() = default;
   LongCall(const LongCall&) = delete;

@@ -35,7 +35,8 @@ struct Bandit::State : SharedTrainer {
     if (Turn turn(*this, rewards.size()); !turn->is_long(rewards.size(), values)) {
       check_all(*turn);
       teach(std::bind_front(&Turn::learn, &turn));
-      return turn.publish();
+      turn.publish();
+      return;
     }
     const auto change = [&](Trainer& trainer) {
       check_all(trainer);

@@ -6,7 +6,8 @@
 
 namespace tailwise {
 
-void store(auto& archive, ContextColumn& column) {
+// The archive finds it by its argument, which it would not in a nameless namespace.
+void store(auto& archive, ContextColumn& column) {  // NOLINT(misc-use-internal-linkage)
   archive.fields("name", column.name, "kind", column.kind, "levels", column.levels);
 }
 

@@ -19,19 +19,20 @@ class Host {
     if (current != nullptr && locks_held == 0) current->poll();
   }
 
+  virtual void release() = 0;
+
  protected:
-  Host() : outer_(current) { current = this; }
+  Host() { current = this; }
   virtual ~Host() { current = outer_; }
 
  private:
   friend class Mutex;
 
-  virtual void release() = 0;
   virtual void poll() = 0;
 
   static inline thread_local Host* current = nullptr;
   static inline thread_local int locks_held = 0;
-  Host* outer_;
+  Host* outer_ = current;
 };
 
 }  // namespace tailwise

@@ -22,7 +22,10 @@ class Mutex : public boost::intrusive::list_base_hook<> {
   ~Mutex();
 
   void lock() {
-    if (hold_ == Hold::brief) return mutex_.lock();
+    if (hold_ == Hold::brief) {
+      mutex_.lock();
+      return;
+    }
     if (!mutex_.try_lock()) {
       Host::before_long_work();
       mutex_.lock();

@@ -53,7 +53,8 @@ void add_id(const json::value& id, IdsBuilder& builder) {
 void add_values(const json::value& value, auto& row, IdsBuilder* ids) {
   if (!value.is_object()) {
     Flattener out(row);
-    return flatten(value, out);
+    flatten(value, out);
+    return;
   }
   for (const auto& item : value.get_object()) {
     const json::value& cell = item.value();

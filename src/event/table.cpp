@@ -82,8 +82,10 @@ void FeatureTable::read(std::size_t index, Features& row) const {
   const Layout& all = layout();
   const auto vector = matrix().subspan(index * width_, width_);
   const auto is_missing = [](double value) { return std::isnan(value); };
-  if (width_ > 0 && !(all.has_other_rows && std::ranges::all_of(vector, is_missing)))
-    return row.assign(vector);
+  if (width_ > 0 && !(all.has_other_rows && std::ranges::all_of(vector, is_missing))) {
+    row.assign(vector);
+    return;
+  }
   row.clear();
   row.reserve(all.columns.size() + all.cells_of(index).size());
   for (const Layout::Column& column : all.columns) {

@@ -47,9 +47,8 @@ void TableBuilder::add_column(std::string_view name, const double* values, std::
 
 double* TableBuilder::add_column(std::string_view name, std::size_t rows) {
   if (layout_.own_columns.empty()) layout_.own_columns.reserve(usual_names);
-  // NOLINTNEXTLINE(*-avoid-c-arrays)
-  double* const values =
-      layout_.own_columns.emplace_back(std::make_shared_for_overwrite<double[]>(rows)).get();
+  auto made = std::make_shared_for_overwrite<double[]>(rows);  // NOLINT(*-avoid-c-arrays)
+  double* const values = layout_.own_columns.emplace_back(std::move(made)).get();
   add_column(name, values, 1);
   return values;
 }
@@ -61,7 +60,10 @@ void TableBuilder::reserve(std::size_t rows) {
 }
 
 void TableBuilder::add(std::string_view name, std::string_view text) {
-  if (const auto seconds = parse_time(text)) return add_time(name, *seconds);
+  if (const auto seconds = parse_time(text)) {
+    add_time(name, *seconds);
+    return;
+  }
   const std::uint32_t its_name = number_of(name);
   if (text.empty()) return;
   check_room(name, text, row_values_, row_bytes_);

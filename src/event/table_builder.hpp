@@ -70,7 +70,10 @@ class TableBuilder {
   void reserve(std::size_t rows);
   void add(std::string_view name, double number) {
     const std::uint32_t its_name = number_of(name);
-    if (!std::isfinite(number)) return check_not_infinite(name, number);
+    if (!std::isfinite(number)) {
+      check_not_infinite(name, number);
+      return;
+    }
     check_room(name, {}, row_values_, row_bytes_);
     append(its_name, name.size(), Features::Kind::number, std::bit_cast<std::uint64_t>(number));
   }

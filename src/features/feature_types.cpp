@@ -34,7 +34,7 @@ const Features& FeatureTypes::apply(const Features& given, Features& scratch) co
     return parse_numeral(given.text(entry)) && !holds(categorical, entry.key);
   };
   if (!changes_vector(given.vector().size()) && std::ranges::none_of(given.entries(), changes))
-    return given;
+    return given;  // NOLINT(bugprone-return-const-ref-from-parameter): that is its purpose
   scratch.clear();
   const auto add_number = [&](HashedText name, double number, std::string_view spelling) {
     if (std::isnan(number)) return;

@@ -31,7 +31,8 @@ class PartReader {
       positions.push_back(part_->position(request.name));
     }
     ArrowStream stream = part_->open(positions);
-    for (std::optional<TableRows> rows = next(stream), coming; rows; rows = std::move(coming)) {
+    for (std::optional<TableRows> rows = next(stream), coming; rows;
+         rows = std::exchange(coming, {})) {
       const auto read_next = [&] { coming = next(stream); };
       std::optional<Task> ahead;
       if (threads() > 1 && rows->rows >= least_rows && rows->rows * requests_.size() <= most_cells)
