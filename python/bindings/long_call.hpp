@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <exception>
 
 #include <nanobind/nanobind.h>
 
@@ -18,11 +19,7 @@ class LongCall final : public Host {
   LongCall(const LongCall&) = delete;
   LongCall& operator=(const LongCall&) = delete;
   ~LongCall() override {
-    try {
-      if (thread_ != nullptr) PyEval_RestoreThread(thread_);
-    } catch (...) {  // the interpreter has ended, and is trying to end this daemon thread
-      for (;;) pause();
-    }
+    if (thread_ != nullptr) take_gil();
   }
 
   void release() override {
@@ -30,14 +27,28 @@ class LongCall final : public Host {
   }
 
  private:
+  // Not nanobind's way, which aborts the process if the interpreter has ended meanwhile.
+  void take_gil() const {
+    try {
+      PyEval_RestoreThread(thread_);
+    } catch (...) {  // it is trying to end this daemon thread
+      for (;;) pause();
+    }
+  }
+
   void poll() override {
     const auto now = std::chrono::steady_clock::now();
     if (now < next_poll_) return;
     const bool is_first = next_poll_ == decltype(now)();
     next_poll_ = now + std::chrono::milliseconds(100);
     if (is_first) return;
-    const nanobind::gil_scoped_acquire locked;
-    if (PyErr_CheckSignals() != 0) throw nanobind::python_error();
+    // A callback may have taken it back.
+    const bool lacks_gil = thread_ != nullptr && _PyThreadState_UncheckedGet() != thread_;
+    if (lacks_gil) take_gil();
+    const std::exception_ptr error =
+        PyErr_CheckSignals() == 0 ? nullptr : std::make_exception_ptr(nanobind::python_error());
+    if (lacks_gil) PyEval_SaveThread();
+    if (error) std::rethrow_exception(error);
   }
 
   PyThreadState* thread_ = nullptr;

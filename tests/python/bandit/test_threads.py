@@ -147,13 +147,15 @@ def test_a_child_that_is_forked_at_any_moment_can_do_everything():
 
 def test_a_program_may_end_during_a_refit():
     program = """
-import threading, numpy as np, tailwise as tw
-bandit, rng = tw.Bandit(), np.random.default_rng(0)
-def learn(rounds):
-    for _ in range(rounds):
-        bandit.learn(bandit.choose(["a", "b"], rng.normal(size=600)), rng.normal())
-threading.Thread(target=learn, args=[10**9], daemon=True).start()
-learn(5)
+import sys, threading, time, numpy as np, tailwise as tw
+bandit, contexts = tw.Bandit(), np.random.default_rng(0).normal(size=(3000, 600))
+arguments = bandit.choose_many(["a", "b"], contexts), contexts[:, 0]
+class SlowToEnd:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.4)
+sys.modules["slow"] = SlowToEnd()
+threading.Thread(target=bandit.learn_many, args=arguments, daemon=True).start()
+time.sleep(0.3)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
     assert (done.returncode, done.stderr) == (0, b"")
