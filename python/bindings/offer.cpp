@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "base/check.hpp"
+#include "event/batch.hpp"
 #include "long_call.hpp"
 #include "table/batch_table.hpp"
 #include "tables.hpp"
@@ -30,11 +30,7 @@ bool is_description(nb::handle item) {
 void for_each_row(std::size_t rows, const auto& read) {
   for (std::size_t row = 0; row < rows; ++row) {
     if (row % 1024 == 1023 && PyErr_CheckSignals() != 0) throw nb::python_error();
-    try {
-      read(row);
-    } catch (const InputError& error) {
-      fail("row ", row, ": ", error.what());
-    }
+    at_row(row, [&] { read(row); });
   }
 }
 

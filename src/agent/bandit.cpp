@@ -23,7 +23,8 @@ struct Bandit::State : SharedTrainer {
                   const auto& read) {
     const auto check_all = [&](const Trainer& trainer) {
       Trainer::VectorSizes seen{};
-      for (std::size_t row = 0; row < rewards.size(); ++row) at_row(row, check, trainer, row, seen);
+      for (std::size_t row = 0; row < rewards.size(); ++row)
+        at_row(row, [&] { check(trainer, row, seen); });
     };
     const auto teach = [&](const auto& learn) {
       for (std::size_t row = 0; row < rewards.size(); ++row) {
@@ -52,18 +53,12 @@ struct Bandit::State : SharedTrainer {
       fail("got ", rewards.size(), " rewards for ", rows, " decisions; give one for each.");
     std::size_t claimed = 0;
     try {
-      for (; claimed < rows; ++claimed) at_row(claimed, claim, claimed);
+      for (; claimed < rows; ++claimed) at_row(claimed, [&] { claim(claimed); });
       if (rows > 0) work();
     } catch (...) {
       while (claimed > 0) release(--claimed);
       throw;
     }
-  }
-
-  static void at_row(std::size_t row, const auto& work, auto&&... arguments) try {
-    work(arguments...);
-  } catch (const InputError& error) {
-    fail("row ", row, ": ", error.what());
   }
 };
 

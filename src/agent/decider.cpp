@@ -73,12 +73,10 @@ void score_rows(const Decider& decider, const Batch& batch, const Predictor::Vis
   } catch (const InputError&) {  // find the first bad row
     Features context;
     for (std::size_t row = 0; row < batch.size(); ++row) {
-      try {
+      at_row(row, [&] {
         batch.contexts.read(row, context);
         static_cast<void>(decider.probabilities(batch.offer(row), context));
-      } catch (const InputError& error) {
-        fail("row ", row, ": ", error.what());
-      }
+      });
     }
     throw;
   }

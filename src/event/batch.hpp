@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/check.hpp"
 #include "tailwise/decisions.hpp"
 
 namespace tailwise {
@@ -30,6 +31,11 @@ class Batch {
  private:
   std::vector<std::size_t> starts_;
 };
+
+/// Calls `work`, whose InputError gains the number of the row.
+void at_row(std::size_t row, const auto& work) try { work(); } catch (const InputError& error) {
+  fail("row ", row, ": ", error.what());
+}
 
 /// Refuses too many probabilities for one call.
 void check_probability_count(std::size_t decisions, std::size_t actions, std::string_view remedy);
